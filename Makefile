@@ -1,0 +1,74 @@
+# The front door. Every target installs what it needs under build/.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+ENVS := $(CURDIR)/build/env
+TOOLCHAIN := PATH="$(ENVS)/build/bin:$$PATH" CONDA_PREFIX="$(ENVS)/build"
+SERVICES := PYTHONPATH=tests "$(ENVS)/services/bin/python" -m services
+LINT := $(ENVS)/lint/bin
+# clang-tidy takes one source at a time, and reads neither GCC's precompiled headers nor its module flags.
+PLAIN_UNITS := -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_CXX_SCAN_FOR_MODULES=OFF
+CXX_FILES = $(shell find src tests bench -name '*.cc' -o -name '*.h')
+
+# $(call build,PRESET,TARGETS)
+define build
+$(TOOLCHAIN) cmake --preset $(1) --log-level=WARNING
+$(TOOLCHAIN) cmake --build --preset $(1) --target $(2)
+endef
+
+.PHONY: ladle demo test test-unit test-e2e test-sanitize lint format bench services services-stop
+.NOTPARALLEL:
+
+ladle: env-build
+	$(call build,release,ladle)
+
+demo: ladle
+	PATH="$(CURDIR)/build/release/bin:$(ENVS)/build/bin:$$PATH" examples/demo.sh
+
+test: test-unit test-e2e
+
+test-unit: env-build
+	$(call build,release,ladle-unit-tests)
+	build/release/bin/ladle-unit-tests --gtest_brief=1
+
+# ARGS goes to pytest: make test-e2e ARGS='tests/e2e/export -k postgres'
+test-e2e: ladle env-services env-test
+	$(SERVICES) run "$(ENVS)/test/bin/python" -m pytest -q $(ARGS)
+
+test-sanitize: env-build
+	$(call build,sanitize,ladle-unit-tests)
+	build/sanitize/bin/ladle-unit-tests --gtest_brief=1
+
+lint: env-build env-lint
+	"$(LINT)/ruff" check
+	"$(LINT)/ruff" format --check
+	"$(LINT)/mypy"
+	@"$(LINT)/clang-format" --dry-run --Werror $(CXX_FILES)
+	$(TOOLCHAIN) cmake --preset release -B build/lint --log-level=WARNING $(PLAIN_UNITS)
+	"$(LINT)/python" scripts/tidy.py build/lint
+
+format: env-lint
+	"$(LINT)/ruff" check --fix-only --quiet
+	"$(LINT)/ruff" format
+	@"$(LINT)/clang-format" -i $(CXX_FILES)
+
+# ARGS goes to the benchmark: make bench ARGS='import --scale 0.1'
+bench: env-build env-services env-bench
+	$(call build,release,ladle ladle-drain)
+	$(SERVICES) run "$(ENVS)/bench/bin/python" -m bench $(ARGS)
+
+services: env-services
+	$(SERVICES) start
+
+services-stop: env-services
+	$(SERVICES) stop
+
+.PHONY: env-build env-services env-test env-lint env-bench
+env-build: environment.yml
+env-services: tests/services/environment.yml
+env-test: tests/environment.yml
+env-lint: scripts/lint-environment.yml
+env-bench: bench/environment.yml
+env-build env-services env-test env-lint env-bench: env-%:
+	@scripts/conda-env "$(ENVS)/$*" $^

@@ -1,0 +1,46 @@
+"""Fixtures for every end-to-end test. Each test runs in a directory of its own, so relative paths are scratch."""
+
+from collections.abc import Iterator
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.databases import ALL, MYSQL_FAMILY, SERVERS, Database, scratch_database  # noqa: E402
+from harness.ladle import Ladle  # noqa: E402
+from harness.spark import local_spark  # noqa: E402
+
+
+@pytest.fixture
+def ladle(tmp_path, monkeypatch) -> Iterator[Ladle]:
+    work = tmp_path / "work"
+    work.mkdir()
+    monkeypatch.chdir(work)
+    with Ladle(home=tmp_path / "home", cluster=tmp_path / "cluster") as runner:
+        yield runner
+
+
+def database_fixture(name: str, *kinds: str):
+    """A fixture that gives an empty database. With several kinds, a test runs once on each."""
+
+    @pytest.fixture(name=name, params=kinds if len(kinds) > 1 else None)
+    def fixture(request, tmp_path) -> Iterator[Database]:
+        with scratch_database(getattr(request, "param", kinds[0]), tmp_path) as database:
+            yield database
+
+    return fixture
+
+
+postgres = database_fixture("postgres", "postgres")
+mysql = database_fixture("mysql", "mysql")
+mariadb = database_fixture("mariadb", "mariadb")
+sqlite = database_fixture("sqlite", "sqlite")
+mysql_family = database_fixture("mysql_family", *MYSQL_FAMILY)
+server = database_fixture("server", *SERVERS)
+db = database_fixture("db", *ALL)
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    with local_spark(tmp_path_factory.mktemp("spark")) as session:
+        yield session

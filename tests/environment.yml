@@ -1,0 +1,13 @@
+# What drives ladle in the end-to-end tests and reads its output back.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - pytest=9
+  - psycopg=3
+  - pymysql=1
+  - cryptography
+  - pyarrow=25
+  - pyspark=4.1
+  - openjdk=21

@@ -1,0 +1,1 @@
+"""Real PostgreSQL, MySQL and MariaDB servers on loopback, for the tests and the benchmark."""

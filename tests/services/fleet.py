@@ -1,0 +1,62 @@
+"""All the servers together, and the files that tell clients where they are."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from .certificates import Certificates
+from .mariadb import MariaDb
+from .mysql import MySql
+from .postgres import Postgres
+from .server import HOST, PROGRAMS, Server
+
+
+class Fleet:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.certificates = Certificates(directory / "tls")
+        self.servers: list[Server] = [kind(directory, self.certificates) for kind in (Postgres, MySql, MariaDb)]
+
+    def start(self) -> None:
+        self.certificates.create()
+        for server in self.servers:
+            if not server.is_running():
+                server.start()
+                print(f"{server.name} listens on {HOST}:{server.port}", flush=True)
+        self._write_addresses()
+
+    def stop(self) -> None:
+        for server in self.servers:
+            server.stop()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Has every server up, and afterwards stops those that were not up before."""
+        with ExitStack() as stack:
+            for server in self.servers:
+                if not server.is_running():
+                    stack.callback(server.stop)
+            self.start()
+            yield
+
+    def variables(self) -> dict[str, str]:
+        return self._addresses() | {"PATH": f"{os.environ['PATH']}:{PROGRAMS}"}
+
+    def _addresses(self) -> dict[str, str]:
+        ports = {f"LADLE_{server.name.upper()}_PORT": str(server.port) for server in self.servers}
+        return {"LADLE_SERVICES": str(self.directory), **ports}
+
+    def _write_addresses(self) -> None:
+        description = {
+            "host": HOST,
+            "ports": {server.name: server.port for server in self.servers},
+            "tls": str(self.certificates.directory),
+            "clients": str(PROGRAMS),
+        }
+        (self.directory / "env.json").write_text(json.dumps(description, indent=2) + "\n")
+        lines = [f"export {name}={shlex.quote(value)}" for name, value in self._addresses().items()]
+        lines.append(f'export PATH="$PATH":{shlex.quote(str(PROGRAMS))}')
+        (self.directory / "env.sh").write_text("\n".join(lines) + "\n")

@@ -1,0 +1,125 @@
+"""The life cycle that every server shares."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from . import account
+from .certificates import Certificates
+
+HOST = "127.0.0.1"
+REPOSITORY = Path(__file__).resolve().parents[2]
+PROGRAMS = Path(sys.prefix, "bin")
+PATIENCE_SECONDS = 180
+POLL_SECONDS = 0.1
+
+
+class ServerError(Exception):
+    """A server could not be set up, started or stopped."""
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Server(ABC):
+    """A server with a directory of its own. Its data outlives it; its port is new at each start."""
+
+    name: str
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, parent: Path, certificates: Certificates) -> None:
+        self.directory = parent / self.name
+        self.data = self.directory / "data"
+        self._certificates = certificates
+        self._log = self.directory / "server.log"
+
+    @abstractmethod
+    def initialize(self) -> None:
+        """Creates the data directory."""
+
+    @abstractmethod
+    def command(self) -> list[str]:
+        """Runs the server in the foreground. One of the words names the data directory."""
+
+    @abstractmethod
+    def probe(self) -> list[str]:
+        """A client command that succeeds once the server takes queries."""
+
+    def environment(self) -> dict[str, str]:
+        return {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}
+
+    @property
+    def port(self) -> int:
+        return int((self.directory / "port").read_text())
+
+    def is_running(self) -> bool:
+        try:
+            # The process id may have been reused since it was recorded.
+            return bytes(self.data) in Path(f"/proc/{self._pid()}/cmdline").read_bytes()
+        except (FileNotFoundError, ProcessLookupError):
+            return False
+
+    def start(self) -> None:
+        self._prepare()
+        (self.directory / "port").write_text(str(free_port()))
+        process = self._spawn(self.command())
+        (self.directory / "pid").write_text(str(process.pid))
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while subprocess.run(self.probe(), capture_output=True).returncode != 0:
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise self._failure("did not start")
+            time.sleep(POLL_SECONDS)
+
+    def stop(self) -> None:
+        if not self.is_running():
+            return
+        os.kill(self._pid(), self.stop_signal)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.is_running():
+            if time.monotonic() > deadline:
+                raise self._failure("did not stop")
+            time.sleep(POLL_SECONDS)
+
+    def run_setup(self, command: list[str]) -> None:
+        if self._spawn(command).wait() != 0:
+            raise self._failure("could not be initialized")
+
+    def _prepare(self) -> None:
+        marker = self.directory / "initialized"
+        if marker.exists():
+            return
+        shutil.rmtree(self.directory, ignore_errors=True)
+        self.directory.mkdir()
+        # Each server has its own copy, because a private key must belong to the user who reads it.
+        for name in ("ca.pem", "server.pem", "server.key"):
+            shutil.copy(self._certificates.directory / name, self.directory)
+        account.hand_over(self.directory)
+        self.initialize()
+        marker.touch()
+
+    def _spawn(self, command: list[str]) -> subprocess.Popen[bytes]:
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                [*account.launcher(self.directory, Path(command[0])), *command],
+                cwd=self.directory,
+                env=self.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def _pid(self) -> int:
+        return int((self.directory / "pid").read_text())
+
+    def _failure(self, what: str) -> ServerError:
+        tail = self._log.read_text(errors="replace").splitlines()[-20:]
+        return ServerError("\n".join([f"{self.name} {what}. The end of {self._log}:", *tail]))
