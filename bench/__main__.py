@@ -1,0 +1,82 @@
+"""Times ladle against the databases' own limits and against its peers."""
+
+import argparse
+import re
+import shlex
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import median_low
+
+from . import report
+from .cells import Cell, CellError, Measurement, Suite
+from .dataset import Dataset
+from .peers.commands import fetch_jdbc_drivers
+from .suites import conversions, exports, imports
+from .timing import measure
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("patterns", nargs="*", metavar="REGEX", help="run only the cells that one of these matches")
+    parser.add_argument("--skip", metavar="REGEX", help="leave out the cells that this matches")
+    parser.add_argument("--no-peers", action="store_true", help="run only ladle, the drains and the loaders")
+    parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor (default: 1)")
+    parser.add_argument("--repeat", type=int, default=1, help="runs of each cell; the median counts (default: 1)")
+    parser.add_argument("--peer-seconds", type=float, default=45, help="stop a peer after this long (default: 45)")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the tables to this file")
+    parser.add_argument("--list", action="store_true", help="print each cell's command and run nothing")
+    return parser.parse_args()
+
+
+def is_selected(cell: Cell, args: argparse.Namespace) -> bool:
+    if (args.skip and re.search(args.skip, cell.name)) or (args.no_peers and cell.is_peer):
+        return False
+    return not args.patterns or any(re.search(pattern, cell.name) for pattern in args.patterns)
+
+
+def run(cells: list[Cell], repeat: int, peer_seconds: float) -> dict[str, Measurement]:
+    """The median run of each cell that never failed. Whole passes are repeated, so that drift touches all alike."""
+    runs: dict[str, list[Measurement]] = defaultdict(list)
+    for cell in cells * repeat:
+        try:
+            runs[cell.name].append(measured := measure(cell, peer_seconds))
+            print("{:<60} {:>8} s wall {:>8} s CPU {:>7} MiB".format(cell.name, *report.figures(measured)), flush=True)
+        except CellError as error:
+            print(f"{cell.name} FAILED: {error}", flush=True)
+    complete = {name: measurements for name, measurements in runs.items() if len(measurements) == repeat}
+    return {name: median_low(measurements) for name, measurements in complete.items()}
+
+
+def main() -> int:
+    args = parse_arguments()
+    dataset = Dataset(args.scale)
+    dataset.prepare()
+    suite = Suite()
+    for module in (imports, exports, conversions):
+        module.define(suite, dataset)
+    cells = [cell for cell in suite.cells if is_selected(cell, args)]
+    if not cells:
+        sys.exit("No cell matches. --list shows them all.")
+    if args.list:
+        for cell in cells:
+            print(f"{cell.name}\n    {shlex.join(map(str, cell.command))}")
+        return 0
+    if any(cell.is_peer for cell in cells):
+        fetch_jdbc_drivers()
+
+    results = run(cells, args.repeat, args.peer_seconds)
+    failed = [cell.name for cell in cells if cell.name not in results]
+    sections = [report.setting(args.scale, args.repeat, dataset.servers), report.cell_table(results)]
+    sections.append(report.target_table(suite.targets, results))
+    if failed:
+        sections.append(f"Failed, and left out with their targets: {', '.join(failed)}.")
+    text = "\n\n".join(sections)
+    print(f"\n{text}")
+    if args.markdown:
+        args.markdown.write_text(f"{text}\n")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+"""A cell is one command to time. A target is a bound on what some cells measure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Literal
+
+from . import digest
+from .digest import Digest
+from .places import OUTPUT
+from .tables import Table
+
+MEMORY_LIMIT_MIB = 512
+
+
+class CellError(Exception):
+    """The command failed, or its result is wrong."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    command: Sequence[object]
+    # Takes the command's standard output. Raises CellError unless every row arrived.
+    check: Callable[[str], None]
+    # Untimed work before the command and after its check.
+    around: Callable[[], AbstractContextManager[object]] = nullcontext
+    is_peer: bool = False
+
+
+@dataclass(frozen=True, order=True)
+class Measurement:
+    """Seconds and MiB, ordered by wall time."""
+
+    wall: float
+    cpu: float
+    memory: float
+    stopped: bool = False  # A peer ran out of time, so that its figures are lower bounds.
+
+
+@dataclass(frozen=True)
+class Target:
+    """The greatest figure among `cells`, divided by the least among `baselines` if there are any."""
+
+    name: str
+    metric: Literal["wall", "cpu", "memory"]
+    cells: Sequence[Cell]
+    baselines: Sequence[Cell]
+    at_most: float
+
+    def value(self, results: Mapping[str, Measurement]) -> float | None:
+        """None unless every cell that takes part was measured."""
+        if not all(cell.name in results for cell in (*self.cells, *self.baselines)):
+            return None
+        worst: float = max(getattr(results[cell.name], self.metric) for cell in self.cells)
+        best: float = min((getattr(results[cell.name], self.metric) for cell in self.baselines), default=1.0)
+        return worst / best
+
+
+@dataclass
+class Suite:
+    cells: list[Cell] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
+
+    def add(self, cell: Cell) -> Cell:
+        self.cells.append(cell)
+        return cell
+
+    def bound_time(self, cell: Cell, at_most: float, baseline: Cell) -> None:
+        name = f"{cell.name}: wall time over {baseline.name.rpartition('/')[2]}"
+        self.targets.append(Target(name, "wall", [cell], [baseline], at_most))
+
+    def bound_memory(self, cell: Cell) -> None:
+        self.targets.append(Target(f"{cell.name}: peak MiB", "memory", [cell], [], MEMORY_LIMIT_MIB))
+
+
+def require_equal(actual: object, expected: object) -> None:
+    if actual != expected:
+        raise CellError(f"expected {expected}, found {actual}")
+
+
+def files_hold(expected: Digest, file_format: str, table: Table, folder: str = ".") -> Callable[[str], None]:
+    return lambda _: require_equal(digest.of_files(OUTPUT / folder, file_format, table), expected)

@@ -1,0 +1,24 @@
+# The peers that ladle is measured against, and what generates and checks the data.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - psycopg=3
+  - pymysql=1
+  - cryptography
+  - pyarrow=25
+  - pyspark=4.1
+  - openjdk=21
+  - maven=3
+  - time
+  - pip
+  - pip:
+      - connectorx==0.4.6
+      # The newest DuckDB whose scanners are packaged. The benchmark never lets it download an extension.
+      - duckdb==1.5.5
+      - duckdb-extension-mysql-scanner==1.5.5
+      - duckdb-extension-postgres-scanner==1.5.5
+      # The newest Sling whose package holds the program rather than a downloader.
+      - sling-linux-amd64==1.4.11
+      - tpchgen-cli==4.0.0

@@ -1,0 +1,83 @@
+"""The command line of each peer."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from ..places import OUTPUT, PROGRAMS, STORE
+from ..servers import HOST, Server
+from ..tables import DELIMITER, Table
+
+JARS = STORE / "jars"
+JDBC_DRIVERS = {"org.postgresql:postgresql": "42.7.15", "com.mysql:mysql-connector-j": "9.7.0"}
+JDBC_PROPERTIES = {"postgres": "&reWriteBatchedInserts=true", "mysql": "&rewriteBatchedStatements=true"}
+# Without these the drivers hold a whole result in memory. Connector/J streams only when asked with Integer.MIN_VALUE.
+FETCH_SIZES = {"postgres": 10_000, "mysql": -(2**31)}
+Options = dict[str, object]
+
+
+def jar(artifact: str) -> Path:
+    return JARS / f"{artifact.partition(':')[2]}-{JDBC_DRIVERS[artifact]}.jar"
+
+
+def fetch_jdbc_drivers() -> None:
+    # The machine's own Maven comes first, because it knows the machine's mirrors and certificates.
+    env = os.environ | {"PATH": f"{os.environ['PATH']}:{PROGRAMS}"}
+    for artifact, version in JDBC_DRIVERS.items():
+        if not jar(artifact).exists():
+            options = [f"-Dartifact={artifact}:{version}", f"-DoutputDirectory={JARS}"]
+            subprocess.run(["mvn", "--quiet", "--batch-mode", "dependency:copy", *options], env=env, check=True)
+
+
+def python(job: str, *args: object) -> list[object]:
+    return [sys.executable, "-m", f"bench.peers.{job}_job", *args]
+
+
+def duckdb_copy(source: str, file_format: str) -> str:
+    dialect = f"csv, HEADER false, DELIMITER '{DELIMITER}'" if file_format == "text" else file_format
+    return f"COPY (FROM {source}) TO '{OUTPUT}' (FORMAT {dialect}, PER_THREAD_OUTPUT)"
+
+
+def duckdb_import(server: Server, table: Table, file_format: str) -> list[object]:
+    address = f"host={HOST} port={server.port} user={server.user}"
+    address += {"postgres": " sslmode=disable dbname=", "mysql": " ssl_mode=disabled database="}[server.name]
+    attach = f"ATTACH '{address}{server.database}' AS source (TYPE {server.name}, READ_ONLY)"
+    return python("duckdb", f"{attach}; {duckdb_copy(f'source.{table.name}', file_format)}", f"{server.name}_scanner")
+
+
+def connectorx_import(server: Server, table: Table) -> list[object]:
+    return python("connectorx", server.uri, table.name, table.key, OUTPUT / "rows")
+
+
+def sling_import(server: Server, table: Table) -> list[object]:
+    program = files("sling_linux_amd64") / "bin/sling-linux-amd64"
+    schema = "public" if server.name == "postgres" else server.database
+    dialect = json.dumps({"format": "csv", "header": False, "delimiter": DELIMITER})
+    source = ["--src-conn", server.uri, "--src-stream", f"{schema}.{table.name}"]
+    return [program, "run", *source, "--tgt-object", f"file://{OUTPUT}/rows.csv", "--tgt-options", dialect]
+
+
+def spark(read: Options, write: Options) -> list[object]:
+    settings = [f"spark.driver.host={HOST}", "spark.ui.enabled=false", "spark.sql.orc.compression.codec=snappy"]
+    options = ["--master=local[2]", "--driver-memory=4g", f"--driver-class-path={JARS}/*"]
+    job = [Path(__file__).with_name("spark_job.py"), json.dumps({"read": read, "write": write})]
+    return [files("pyspark") / "bin/spark-submit", *options, *(f"--conf={setting}" for setting in settings), *job]
+
+
+def spark_jdbc(server: Server, table: str) -> Options:
+    url = server.jdbc_url + JDBC_PROPERTIES[server.name]
+    return {"format": "jdbc", "url": url, "user": server.user, "dbtable": table, "numPartitions": 2}
+
+
+def spark_import(server: Server, table: Table) -> list[object]:
+    low, high = server.key_range(table)
+    ranges = {"partitionColumn": table.key, "lowerBound": low, "upperBound": high}
+    read = spark_jdbc(server, table.name) | ranges | {"fetchsize": FETCH_SIZES[server.name]}
+    return spark(read, {"format": "parquet", "path": str(OUTPUT)})
+
+
+def spark_export(server: Server, parquet: Path, table: str) -> list[object]:
+    return spark({"format": "parquet", "path": str(parquet)}, spark_jdbc(server, table) | {"batchsize": 10_000})

@@ -1,0 +1,59 @@
+"""One file format to another through `INSERT ... SELECT *`, against pyarrow, DuckDB and Spark."""
+
+from pathlib import Path
+
+from ..cells import Cell, Suite, files_hold
+from ..dataset import COPIES, Dataset
+from ..peers import commands
+from ..places import LADLE, OUTPUT
+from ..tables import DELIMITER, LINEITEM
+
+STORAGE = {
+    "text": f"ROW FORMAT DELIMITED FIELDS TERMINATED BY '{DELIMITER}' STORED AS TEXTFILE",
+    "orc": "STORED AS ORC",
+    "parquet": "STORED AS PARQUET",
+}
+
+
+def ladle(folder: Path, source: str, target: str) -> list[object]:
+    columns = LINEITEM.hive_columns()
+    statements = [
+        f"CREATE EXTERNAL TABLE original ({columns}) {STORAGE[source]} LOCATION '{folder}'",
+        f"CREATE TABLE converted ({columns}) {STORAGE[target]}",
+        "INSERT INTO converted SELECT * FROM original",
+    ]
+    return [LADLE, "sql", "--cluster", OUTPUT, "-e", "; ".join(statements)]
+
+
+def define(suite: Suite, dataset: Dataset) -> None:
+    expected = dataset.expected("lineitem")
+    text, orc = dataset.folder("lineitem"), dataset.folder("lineitem", "orc")
+
+    def ours(folder: Path, source: str, target: str, copies: int = 1) -> Cell:
+        name = f"convert/{source}-to-{target}/ladle" + (f"-x{copies}" if copies > 1 else "")
+        check = files_hold(expected.times(copies), target, LINEITEM, "warehouse")
+        cell = suite.add(Cell(name, ladle(folder, source, target), check))
+        suite.bound_memory(cell)
+        return cell
+
+    def peer(name: str, source: str, target: str, command: list[object]) -> Cell:
+        check = files_hold(expected, target, LINEITEM)
+        return suite.add(Cell(f"convert/{source}-to-{target}/{name}", command, check, is_peer=True))
+
+    def pyarrow(folder: Path, source: str, target: str) -> Cell:
+        command = commands.python("pyarrow", f"{source}-to-{target}", folder / "part-0", OUTPUT / "rows")
+        return peer("pyarrow", source, target, command)
+
+    to_orc = ours(text, "text", "orc")
+    suite.bound_time(to_orc, 1 / 1.7, pyarrow(text, "text", "orc"))
+    read: commands.Options = {"format": "csv", "path": str(text), "sep": DELIMITER, "schema": LINEITEM.hive_columns()}
+    spark = commands.spark(read, {"format": "orc", "path": str(OUTPUT)})
+    suite.bound_time(to_orc, 1 / 7, peer("spark", "text", "orc", spark))
+
+    reader = f"read_csv('{text}/*', delim = '{DELIMITER}', columns = {LINEITEM.columns}, auto_detect = false)"
+    duckdb = commands.python("duckdb", commands.duckdb_copy(reader, "parquet"))
+    suite.bound_time(ours(text, "text", "parquet"), 1 / 1.25, peer("duckdb", "text", "parquet", duckdb))
+
+    suite.bound_time(ours(orc, "orc", "text"), 1 / 2, pyarrow(orc, "orc", "text"))
+
+    ours(dataset.folder(f"lineitem-x{COPIES}"), "text", "orc", COPIES)

@@ -1,0 +1,88 @@
+"""Files to a database, against the server's own loader and Spark."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from .. import digest
+from ..cells import Cell, Suite, require_equal
+from ..dataset import COPIES, Dataset
+from ..peers import commands
+from ..places import LADLE
+from ..servers import Server
+from ..tables import DELIMITER, LINEITEM
+
+TABLE = "lineitem_export"
+
+
+class Exports:
+    """The cells that fill a new table on one server."""
+
+    def __init__(self, server: Server, dataset: Dataset) -> None:
+        self.server = server
+        self.dataset = dataset
+
+    def cell(
+        self, name: str, command: list[object], *, copies: int = 1, stale: bool = False, local_infile: bool = True
+    ) -> Cell:
+        server = self.server
+        expected = self.dataset.expected("export").times(copies)
+
+        @contextmanager
+        def with_table() -> Iterator[None]:
+            server.create(TABLE, LINEITEM, keyed=copies == 1)
+            if stale:
+                server.load(TABLE, self.dataset.folder("stale") / "part-0")
+            server.settle(TABLE)
+            try:
+                if not local_infile:
+                    server.sql("SET GLOBAL local_infile = OFF")
+                yield
+            finally:
+                if not local_infile:
+                    server.sql("SET GLOBAL local_infile = ON")
+                server.sql(f"DROP TABLE {TABLE}")
+
+        def check(_: str) -> None:
+            require_equal(digest.of_table(server, TABLE, LINEITEM), expected)
+
+        return Cell(f"export/{server.name}/{name}", command, check, with_table)
+
+    def ladle(self, folder: Path, *flags: str) -> list[object]:
+        target = [*self.server.ladle_flags, "--table", TABLE, "-m", 2, *flags]
+        return [LADLE, "export", *target, "--export-dir", folder, "--input-fields-terminated-by", DELIMITER]
+
+    def loaders(self) -> list[object]:
+        files = sorted(self.dataset.folder("export").iterdir())
+        first, second = (shlex.join(self.server.loader(TABLE, file)) for file in files)
+        return ["sh", "-c", f"{first} & {second} && wait $!"]
+
+
+def define(suite: Suite, dataset: Dataset) -> None:
+    text = dataset.folder("export")
+    for server in dataset.servers:
+        exports = Exports(server, dataset)
+        loader = suite.add(exports.cell("loader", exports.loaders()))
+        inserts = {
+            file_format: suite.add(
+                exports.cell(f"ladle-{file_format}", exports.ladle(dataset.folder("export", file_format)))
+            )
+            for file_format in ("text", "orc", "parquet")
+        }
+        for cell in inserts.values():
+            suite.bound_time(cell, 1.15, loader)
+            suite.bound_memory(cell)
+        if server.name == "mysql":
+            cell = exports.cell("ladle-text-no-local-infile", exports.ladle(text), local_infile=False)
+            suite.bound_time(suite.add(cell), 1.5, loader)
+
+        upsert = exports.ladle(text, "--update-key", ",".join(LINEITEM.primary_key), "--update-mode", "allowinsert")
+        suite.bound_time(suite.add(exports.cell("ladle-upsert", upsert, stale=True)), 2.5, loader)
+
+        spark = exports.cell("spark-parquet", commands.spark_export(server, dataset.folder("export", "parquet"), TABLE))
+        suite.bound_time(inserts["parquet"], 1 / 3, suite.add(replace(spark, is_peer=True)))
+
+        tenfold = exports.ladle(dataset.folder(f"export-x{COPIES}"))
+        suite.bound_memory(suite.add(exports.cell(f"ladle-text-x{COPIES}", tenfold, copies=COPIES)))
