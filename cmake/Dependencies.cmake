@@ -1,0 +1,30 @@
+# Every library comes from the conda environment that environment.yml describes.
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(simdutf REQUIRED)
+find_package(FastFloat REQUIRED)
+
+# For libraries that ship no CMake package, or one that asks for their own build dependencies.
+function(ladle_import_library target library header)
+  cmake_parse_arguments(ARG "" "SUBDIRECTORY" "" ${ARGN})
+  find_library(${library}_LIBRARY ${library} PATH_SUFFIXES ${ARG_SUBDIRECTORY} REQUIRED)
+  find_path(${library}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARG_SUBDIRECTORY} REQUIRED)
+  add_library(${target} SHARED IMPORTED)
+  set_target_properties(${target} PROPERTIES
+    IMPORTED_LOCATION ${${library}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${library}_INCLUDE_DIR})
+endfunction()
+
+ladle_import_library(Arrow::arrow arrow arrow/api.h)
+ladle_import_library(Arrow::parquet parquet parquet/api/writer.h)
+ladle_import_library(Orc::orc orc orc/OrcFile.hh)
+ladle_import_library(PostgreSQL::PostgreSQL pq libpq-fe.h)
+ladle_import_library(MariaDB::client mariadb mysql.h SUBDIRECTORY mariadb)
+ladle_import_library(SQLite::sqlite sqlite3 sqlite3.h)
+ladle_import_library(Iconv::iconv iconv iconv.h)
+ladle_import_library(XxHash::xxhash xxhash xxhash.h)
+
+find_path(LADLE_ZONEINFO_DIR zone.tab PATH_SUFFIXES share/zoneinfo REQUIRED)

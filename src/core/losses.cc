@@ -1,0 +1,51 @@
+#include "core/losses.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "core/column.h"
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::array<std::string_view, 10> kNames = {"delimiters", "nulls", "booleans", "rounding",     "truncation",
+                                                     "invalid",    "zones", "fields",   "transactions", "refused"};
+
+}  // namespace
+
+std::string_view name_of(Loss loss) { return kNames[static_cast<size_t>(loss)]; }
+
+Losses::Losses(std::string_view accepted, Syntax syntax) : syntax_(syntax) {
+  const std::vector<std::string> acceptable(kNames.begin(), kNames.end() - 1);
+  for (const std::string& item : split(accepted, ',')) {
+    if (trim(item).empty()) continue;
+    const auto index = find_name(acceptable, trim(item));
+    if (!index) {
+      fail("unknown kind of loss {} (the kinds are {}){}", show(item), join(acceptable, ", "),
+           did_you_mean(item, acceptable));
+    }
+    accepted_.set(*index);
+  }
+}
+
+std::string Losses::how_to_accept(Loss loss) const {
+  return fmt::format("{}={}", syntax_ == Syntax::flag ? "--lossy" : "SET ladle.lossy", name_of(loss));
+}
+
+std::map<std::string, int64_t> Losses::counts() const {
+  std::map<std::string, int64_t> counts;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (counts_[kind] > 0) counts.emplace(kNames[kind], counts_[kind]);
+  }
+  return counts;
+}
+
+void Losses::reset_counts() {
+  for (auto& count : counts_) count = 0;
+  zero_dates_ = 0;
+}
+
+}  // namespace ladle

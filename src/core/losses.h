@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <bitset>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace ladle {
+
+// The ways in which a job could change data. Each stops the job unless the user accepts it.
+enum class Loss : uint8_t {
+  delimiters,    // A value holds a delimiter or quote that its reader would act on.
+  nulls,         // A value is spelled like NULL.
+  booleans,      // A TINYINT(1) is neither 0 nor 1.
+  rounding,      // Digits are dropped.
+  truncation,    // A string, or the time of a date, is cut off.
+  invalid,       // A value is unparsable or out of range; it would become NULL.
+  zones,         // A wall-clock time occurs twice in its zone.
+  fields,        // A record has too few or too many fields.
+  transactions,  // A table cannot roll back.
+  refused,       // Never acceptable: the target takes no such row.
+};
+
+std::string_view name_of(Loss loss);
+
+// Which losses a job accepts, and how many of each it met. Shared by all its workers.
+class Losses {
+ public:
+  enum class Syntax { flag, sql };
+
+  // `accepted` is a comma-separated list of names. `syntax` is how messages tell the user to extend it.
+  explicit Losses(std::string_view accepted = "", Syntax syntax = Syntax::flag);
+
+  // Counts the loss if it is accepted.
+  bool accept(Loss loss) {
+    if (!accepted_[static_cast<size_t>(loss)]) return false;
+    counts_[static_cast<size_t>(loss)].fetch_add(1, std::memory_order_relaxed);
+    return true;
+  }
+
+  std::string how_to_accept(Loss loss) const;
+  std::map<std::string, int64_t> counts() const;
+
+  // MySQL's all-zero dates become NULL without a stop, but are counted.
+  void count_zero_date() { zero_dates_.fetch_add(1, std::memory_order_relaxed); }
+  int64_t zero_dates() const { return zero_dates_; }
+
+  // For a job that starts again.
+  void reset_counts();
+
+ private:
+  static constexpr size_t kKinds = static_cast<size_t>(Loss::refused) + 1;
+
+  Syntax syntax_;
+  std::bitset<kKinds> accepted_;
+  std::array<std::atomic<int64_t>, kKinds> counts_{};
+  std::atomic<int64_t> zero_dates_ = 0;
+};
+
+}  // namespace ladle

@@ -1,0 +1,123 @@
+#include "core/time_zone.h"
+
+#include <absl/time/clock.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "core/calendar.h"
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+constexpr const char* kSystemZoneFiles = "/usr/share/zoneinfo";
+
+std::optional<int> parse_offset(std::string_view text) {
+  if (text.starts_with("Etc/UTC") || text.starts_with("Etc/UCT")) return 0;
+  if (text.starts_with("UTC") || text.starts_with("GMT")) {
+    text.remove_prefix(3);
+    if (text.empty()) return 0;
+  }
+  if (text == "Z") return 0;
+  if (!text.starts_with('+') && !text.starts_with('-')) return std::nullopt;
+  std::vector<std::string> parts = split(text.substr(1), ':');
+  if (parts.size() == 1 && parts[0].size() == 4) parts = {parts[0].substr(0, 2), parts[0].substr(2)};
+  const auto hours = to_integer(parts[0]);
+  const auto minutes = parts.size() > 1 ? to_integer(parts[1]) : 0;
+  if (parts.size() > 2 || !hours || !minutes || *hours < 0 || *hours > 18 || *minutes < 0 || *minutes > 59) {
+    return std::nullopt;
+  }
+  return static_cast<int>((*hours * 60 + *minutes) * (text[0] == '-' ? -60 : 60));
+}
+
+std::string local_zone_name() {
+  std::error_code no_link;
+  const char* variable = std::getenv("TZ");
+  std::string name = variable ? variable : std::filesystem::read_symlink("/etc/localtime", no_link).string();
+  if (name.starts_with(':')) name.erase(0, 1);
+  constexpr std::string_view kFolder = "zoneinfo/";
+  if (const size_t folder = name.rfind(kFolder); folder != std::string::npos) name.erase(0, folder + kFolder.size());
+  return name;
+}
+
+}  // namespace
+
+struct TimeZone::Rules {
+  absl::TimeZone zone;
+};
+
+std::optional<TimeZone> TimeZone::find(std::string_view name) {
+  if (const auto offset = parse_offset(name)) return fixed(*offset);
+  Rules rules;
+  if (name.empty() || !absl::LoadTimeZone(name, &rules.zone)) return std::nullopt;
+  TimeZone zone;
+  zone.name_ = name;
+  zone.rules_ = std::make_shared<Rules>(rules);
+  return zone;
+}
+
+TimeZone TimeZone::named(std::string_view name) {
+  if (auto zone = find(name)) return *zone;
+  fail("unknown time zone {}{}", show(name), did_you_mean(name, all_names()));
+}
+
+TimeZone TimeZone::fixed(int offset_seconds) {
+  TimeZone zone;
+  if (offset_seconds != 0) zone.name_ = format_offset(offset_seconds);
+  zone.fixed_offset_ = offset_seconds;
+  return zone;
+}
+
+TimeZone TimeZone::local() {
+  // In TZ, a bare offset such as UTC-8 has POSIX's sign, so only the C library may read it.
+  const std::string name = local_zone_name();
+  if (auto zone = find(name); zone && !zone->is_fixed()) return *zone;
+  const std::time_t now = std::time(nullptr);
+  std::tm fields{};
+  localtime_r(&now, &fields);
+  return fixed(static_cast<int>(fields.tm_gmtoff));
+}
+
+std::vector<std::string> TimeZone::all_names() {
+  std::vector<std::string> names;
+  std::ifstream table(LADLE_ZONEINFO_DIR "/zone.tab");
+  for (std::string line; std::getline(table, line);) {
+    const std::vector<std::string> fields = split(line, '\t');
+    if (!line.starts_with('#') && fields.size() > 2) names.push_back(fields[2]);
+  }
+  return names;
+}
+
+int TimeZone::offset_seconds(int64_t instant) const {
+  return rules_ ? rules_->zone.At(absl::FromUnixMicros(instant)).offset : fixed_offset_;
+}
+
+int TimeZone::current_offset_seconds() const { return offset_seconds(absl::ToUnixMicros(absl::Now())); }
+
+int64_t TimeZone::to_wall_clock(int64_t instant) const { return instant + offset_seconds(instant) * kMicrosPerSecond; }
+
+TimeZone::Instant TimeZone::to_instant(int64_t wall_clock) const {
+  if (!rules_) return {wall_clock - fixed_offset_ * kMicrosPerSecond, Occurs::once};
+  const int64_t seconds = floor_divide(wall_clock, kMicrosPerSecond);
+  const absl::TimeZone::TimeInfo info = rules_->zone.At(absl::CivilSecond(1970) + seconds);
+  const int64_t micros = absl::ToUnixMicros(info.pre) + (wall_clock - seconds * kMicrosPerSecond);
+  if (info.kind == absl::TimeZone::TimeInfo::UNIQUE) return {micros, Occurs::once};
+  return {micros, info.kind == absl::TimeZone::TimeInfo::SKIPPED ? Occurs::never : Occurs::twice};
+}
+
+std::string format_offset(int offset_seconds) {
+  const int minutes = std::abs(offset_seconds) / 60;
+  return fmt::format("{}{:02}:{:02}", offset_seconds < 0 ? '-' : '+', minutes / 60, minutes % 60);
+}
+
+void provide_zone_files() {
+  setenv("TZDIR", std::filesystem::exists(kSystemZoneFiles) ? kSystemZoneFiles : LADLE_ZONEINFO_DIR, /*overwrite=*/0);
+}
+
+}  // namespace ladle

@@ -1,0 +1,1 @@
+ladle_layer(formats ladle_storage Arrow::parquet Orc::orc XxHash::xxhash)

@@ -1,0 +1,30 @@
+#include "formats/cardinality.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <string>
+#include <unordered_set>
+
+#include "core/column_view.h"
+#include "core/value_format.h"
+
+namespace ladle {
+
+bool repeats_often(const arrow::ArrayData& array) {
+  if (array.type->num_fields() > 0) return true;
+  const ColumnView view(array);
+  std::unordered_set<size_t> distinct;
+  const int64_t rows = std::min<int64_t>(view.rows(), 1024);
+  for (int64_t row = 0; row < rows; ++row) {
+    if (view.is_null(row)) continue;
+    std::array<char, kMaxScalarText> text;
+    const std::string_view value =
+        view.holds_bytes() ? view.bytes(row) : std::string_view(text.data(), format_scalar(text.data(), view, row));
+    distinct.insert(std::hash<std::string_view>()(value));
+  }
+  return static_cast<int64_t>(distinct.size()) * 8 <= rows;
+}
+
+}  // namespace ladle

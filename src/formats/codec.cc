@@ -1,0 +1,114 @@
+#include "formats/codec.h"
+
+#include <arrow/io/compressed.h>
+#include <arrow/util/compression.h>
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/strings.h"
+#include "formats/arrow_output.h"
+
+namespace ladle {
+namespace {
+
+struct CodecInfo {
+  Codec codec;
+  std::string_view name;
+  std::string_view alias;
+  std::string_view suffix;
+  std::string_view signature;
+  std::optional<arrow::Compression::type> stream;  // Set where Arrow's stream is also Hadoop's.
+};
+
+constexpr std::array<CodecInfo, 8> kCodecs = {{
+    {Codec::none, "none", "uncompressed", "", "", std::nullopt},
+    {Codec::gzip, "gzip", "zlib", ".gz", "\x1f\x8b\x08", arrow::Compression::GZIP},
+    {Codec::deflate, "deflate", "default", ".deflate", "", arrow::Compression::GZIP},
+    {Codec::bzip2, "bzip2", "bz2", ".bz2", "BZh", arrow::Compression::BZ2},
+    {Codec::snappy, "snappy", "snappy", ".snappy", "", std::nullopt},
+    {Codec::lz4, "lz4", "lz4", ".lz4", "\x04\x22\x4d\x18", std::nullopt},
+    {Codec::zstd, "zstd", "zstandard", ".zst", "\x28\xb5\x2f\xfd", arrow::Compression::ZSTD},
+    {Codec::lzo, "lzo", "lzop", ".lzo", "\x89LZO", std::nullopt},
+}};
+
+const CodecInfo& info_of(Codec codec) { return kCodecs[static_cast<size_t>(codec)]; }
+
+std::unique_ptr<arrow::util::Codec> make_stream_codec(Codec codec) {
+  const auto& stream = info_of(codec).stream;
+  if (!stream) fail("text compressed with {} is not supported; use gzip, deflate, bzip2 or zstd", name_of(codec));
+  if (*stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(*stream));
+  arrow::util::GZipCodecOptions options;
+  options.compression_level = 6;  // zlib's and Hadoop's default; Arrow's is the slowest.
+  options.gzip_format = codec == Codec::gzip ? arrow::util::GZipFormat::GZIP : arrow::util::GZipFormat::ZLIB;
+  return unwrap(arrow::util::Codec::Create(*stream, options));
+}
+
+class CompressingFile final : public OutputFile {
+ public:
+  CompressingFile(Codec codec, OutputFile& file)
+      : codec_(make_stream_codec(codec)),
+        stream_(unwrap(arrow::io::CompressedOutputStream::Make(codec_.get(), as_arrow_stream(file)))) {}
+
+  ~CompressingFile() override { (void)stream_->Abort(); }
+
+  void write(std::string_view bytes) override {
+    check(stream_->Write(bytes.data(), static_cast<int64_t>(bytes.size())));
+  }
+  void close() override { check(stream_->Close()); }
+
+ private:
+  std::unique_ptr<arrow::util::Codec> codec_;
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+};
+
+}  // namespace
+
+Codec parse_codec(std::string_view name) {
+  std::string simple = to_lower(name.substr(name.rfind('.') + 1));
+  if (simple.ends_with("codec")) simple.resize(simple.size() - std::string_view("codec").size());
+  std::vector<std::string> names;
+  for (const CodecInfo& info : kCodecs) {
+    if (simple == info.name || simple == info.alias) return info.codec;
+    names.emplace_back(info.name);
+  }
+  fail("unknown compression codec {}{}", show(name), did_you_mean(simple, names));
+}
+
+std::string_view name_of(Codec codec) { return info_of(codec).name; }
+
+std::string_view stream_suffix(Codec codec) {
+  if (codec != Codec::none) make_stream_codec(codec);
+  return info_of(codec).suffix;
+}
+
+Codec detect_stream_codec(std::string_view name, std::string_view head) {
+  for (const CodecInfo& info : kCodecs) {
+    // bzip2's signature is three letters, which text could start with; a block or end marker follows it.
+    if (info.codec == Codec::bzip2 && head.find("1AY&SY") != 4 && head.find("\x17rE8P") != 4) continue;
+    if (!info.signature.empty() && head.starts_with(info.signature)) return info.codec;
+  }
+  for (const Codec codec : {Codec::deflate, Codec::snappy, Codec::lz4}) {
+    if (!head.empty() && name.ends_with(info_of(codec).suffix)) return codec;
+  }
+  return Codec::none;
+}
+
+std::unique_ptr<OutputFile> compress_stream(Codec codec, OutputFile& file) {
+  return std::make_unique<CompressingFile>(codec, file);
+}
+
+std::shared_ptr<arrow::io::InputStream> decompress_stream(Codec codec, std::shared_ptr<arrow::io::InputStream> input) {
+  // The stream only borrows its codec, so one owner holds both.
+  struct Owner {
+    std::unique_ptr<arrow::util::Codec> codec;
+    std::shared_ptr<arrow::io::InputStream> stream;
+  };
+  const auto owner = std::make_shared<Owner>(make_stream_codec(codec), std::move(input));
+  owner->stream = unwrap(arrow::io::CompressedInputStream::Make(owner->codec.get(), owner->stream));
+  return {owner, owner->stream.get()};
+}
+
+}  // namespace ladle

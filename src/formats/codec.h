@@ -1,0 +1,33 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "storage/file_system.h"
+
+namespace ladle {
+
+enum class Codec : uint8_t { none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo };
+
+// Takes short names and Hadoop's class names, in any case.
+Codec parse_codec(std::string_view name);
+std::string_view name_of(Codec codec);
+
+// The rest is about whole-file compression, as text uses it.
+
+// Such as ".gz". Throws if text cannot be written with the codec.
+std::string_view stream_suffix(Codec codec);
+
+// By a file's first bytes or, for the codecs that have no signature, its name.
+Codec detect_stream_codec(std::string_view name, std::string_view head);
+
+// Closing the result ends the compressed stream, and leaves `file` open.
+std::unique_ptr<OutputFile> compress_stream(Codec codec, OutputFile& file);
+
+// Reading fails if the stream is cut short.
+std::shared_ptr<arrow::io::InputStream> decompress_stream(Codec codec, std::shared_ptr<arrow::io::InputStream> input);
+
+}  // namespace ladle

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/error.h"
+#include "formats/format.h"
+
+// What the readers of columnar files share.
+namespace ladle {
+
+// A Parquet row group or an ORC stripe.
+struct RowGroup {
+  int64_t rows = 0;
+  int64_t bytes = 0;
+};
+
+// Runs of whole row groups, of about `bytes` each.
+inline std::vector<FileRange> split_row_groups(std::span<const RowGroup> groups, int64_t bytes) {
+  std::vector<FileRange> ranges;
+  int64_t taken = bytes;
+  for (int64_t i = 0; i < static_cast<int64_t>(groups.size()); ++i) {
+    if (taken >= bytes) {
+      ranges.push_back({i, i, 0});
+      taken = 0;
+    }
+    taken += groups[i].bytes;
+    ranges.back().end = i + 1;
+    ranges.back().estimated_rows += groups[i].rows;
+  }
+  return ranges;
+}
+
+inline int64_t rows_before(std::span<const RowGroup> groups, int64_t index) {
+  int64_t rows = 0;
+  for (const RowGroup& group : groups.first(index)) rows += group.rows;
+  return rows;
+}
+
+// How many rows of that size make a batch.
+inline int64_t rows_per_batch(const ReadRequest& request, int64_t bytes_per_row) {
+  constexpr int64_t kLeastBytesPerValue = 8;
+  const int64_t least_bytes = kLeastBytesPerValue * static_cast<int64_t>(request.fields.size() + 1);
+  return std::max<int64_t>(request.batch_bytes / std::max(bytes_per_row, least_bytes), 1);
+}
+
+// The libraries do not say which file is damaged.
+template <typename Action>
+auto naming_file(const Location& file, std::string_view format, Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    fail("cannot read the {} file {}: {}", format, file.to_string(), error.what());
+  }
+}
+
+}  // namespace ladle

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/stream.h"
+#include "formats/format.h"
+#include "storage/location.h"
+
+namespace ladle {
+
+struct WrittenFile {
+  std::string name;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  std::string checksum;  // XXH3-64 of the bytes, in hex.
+};
+
+// Writes a new file, and fills in `result` once `finish` has synced it.
+std::unique_ptr<BatchWriter> create_data_file(const Location& file, const FormatSpec& spec, const Columns& columns,
+                                              Losses& losses, WrittenFile& result);
+
+std::string checksum_of(const Location& file);
+std::string checksum_of(std::string_view bytes);
+
+}  // namespace ladle

@@ -1,0 +1,51 @@
+#include "formats/format.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/arrow_status.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+// Text comes last, since it recognises everything.
+auto all_formats() { return std::array{&parquet_format(), &orc_format(), &text_format()}; }
+
+}  // namespace
+
+const Format& format_named(std::string_view name) {
+  for (const Format* format : all_formats()) {
+    if (format->name() == name) return *format;
+  }
+  fail("unknown file format {}", show(name));
+}
+
+const Format& detect_format(const Location& file, int64_t size) {
+  const int64_t count = std::min<int64_t>(size, 16);
+  const auto input = file.file_system().open(file.path());
+  const std::string head = unwrap(input->ReadAt(0, count))->ToString();
+  const std::string tail = unwrap(input->ReadAt(size - count, count))->ToString();
+  if (head.starts_with("SEQ\6")) fail("{} is a SequenceFile, which is not supported", file.to_string());
+  if (head.starts_with("Obj\1")) fail("{} is an Avro file, which is not supported", file.to_string());
+  if (head.starts_with("PK\3\4"))
+    fail("{} is a zip archive or a workbook: unpack it, or save it as CSV", file.to_string());
+  const auto formats = all_formats();
+  return **std::ranges::find_if(formats, [&](const Format* format) { return format->recognises(head, tail); });
+}
+
+Columns storable_columns(const FormatSpec& spec, Columns columns) {
+  for (Column& column : columns) {
+    if (!zone_of(*column.type).empty() && !spec.format->keeps_instants(spec)) column.type = wall_clock_type();
+    // The source's limits bind the source, not the file.
+    column.nullable = true;
+    column.max_length = 0;
+    column.fraction_digits = -1;
+  }
+  return columns;
+}
+
+}  // namespace ladle

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/stream.h"
+#include "formats/codec.h"
+#include "formats/text/dialect.h"
+#include "storage/location.h"
+
+namespace ladle {
+
+class Format;
+
+const Format& text_format();
+const Format& parquet_format();
+const Format& orc_format();
+
+// How to write files, and how to read text.
+struct FormatSpec {
+  const Format* format = &text_format();
+  std::optional<Codec> codec;  // Unset is the format's default.
+  TextDialect dialect;
+  bool for_hive_table = false;  // Use only what old Hive readers know, such as Parquet's INT96.
+};
+
+// The part of a file that one reader takes, in the format's own unit.
+struct FileRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+  int64_t estimated_rows = 0;
+};
+
+struct ReadRequest {
+  // The file's fields to read, by position, and the columns that they are meant for.
+  std::vector<size_t> fields;
+  Columns columns;
+  // Text only: how many fields a record should have, and which even deviations are fine.
+  size_t field_count = 0;
+  bool may_lack_last_fields = false;
+  bool may_have_surplus_fields = false;
+  // About how much a batch should hold.
+  int64_t batch_bytes = 256 << 10;
+};
+
+// One input file, of which the head or footer has been read. It holds no descriptor, and is safe to share.
+class FileScan {
+ public:
+  virtual ~FileScan() = default;
+  // Of text, in its first record. 0 if there is none.
+  virtual size_t field_count() const { return typed_columns().size(); }
+  // Empty if the file does not name its fields.
+  virtual std::vector<std::string> field_names() const = 0;
+  // Empty for text, which has no types.
+  virtual Columns typed_columns() const = 0;
+  // Ranges of about `bytes` each, which together hold every row once.
+  virtual std::vector<FileRange> split(int64_t bytes) const = 0;
+  // Text comes in the requested types; other formats come in their own, for the caller to conform.
+  virtual std::unique_ptr<BatchReader> read(const FileRange& range, const ReadRequest& request,
+                                            Losses& losses) const = 0;
+};
+
+class Format {
+ public:
+  virtual ~Format() = default;
+  virtual std::string_view name() const = 0;
+  // Of a file's name, such as ".gz" or ".parquet". Throws if the format lacks the codec.
+  virtual std::string suffix(const FormatSpec& spec) const = 0;
+  // Whether the format keeps instants. If not, its writer takes wall-clock times.
+  virtual bool keeps_instants(const FormatSpec& /*spec*/) const { return false; }
+  // Whether a file is in this format, given its first and last bytes.
+  virtual bool recognises(std::string_view head, std::string_view tail) const = 0;
+
+  // The writer does not close `file`, which must outlive it.
+  virtual std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
+                                                   Losses& losses) const = 0;
+  virtual std::unique_ptr<FileScan> open_scan(const Location& file, int64_t size, const FormatSpec& spec) const = 0;
+};
+
+// "text", "parquet" or "orc".
+const Format& format_named(std::string_view name);
+
+// By content. An empty file is text.
+const Format& detect_format(const Location& file, int64_t size);
+
+// The columns as the format's writer takes them.
+Columns storable_columns(const FormatSpec& spec, Columns columns);
+
+}  // namespace ladle

@@ -1,0 +1,204 @@
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <list>
+#include <orc/OrcFile.hh>
+#include <set>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "formats/columnar.h"
+#include "formats/format.h"
+#include "formats/orc/calendar_mark.h"
+#include "formats/orc/vectors.h"
+#include "formats/orc/writer.h"
+
+namespace ladle {
+namespace {
+
+class OrcInput final : public orc::InputStream {
+ public:
+  OrcInput(const Location& location, int64_t size)
+      : name_(location.to_string()), size_(size), file_(location.file_system().open(location.path())) {}
+
+  uint64_t getLength() const override { return size_; }
+  uint64_t getNaturalReadSize() const override { return 256 << 10; }
+  const std::string& getName() const override { return name_; }
+
+  void read(void* out, uint64_t length, uint64_t offset) override {
+    const auto wanted = static_cast<int64_t>(length);
+    if (unwrap(file_->ReadAt(static_cast<int64_t>(offset), wanted, out)) != wanted) fail("it is cut short");
+  }
+
+ private:
+  std::string name_;
+  uint64_t size_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+};
+
+struct OrcFile {
+  Location location;
+  int64_t size = 0;
+  std::string tail;
+  bool julian_days = false;
+  int64_t bytes_per_row = 0;
+  std::vector<RowGroup> stripes;
+  std::vector<uint64_t> stripe_offsets;  // And the file's size.
+
+  std::unique_ptr<orc::Reader> open() const {
+    orc::ReaderOptions options;
+    options.setSerializedFileTail(tail);
+    return orc::createReader(std::make_unique<OrcInput>(location, size), options);
+  }
+};
+
+// Strings may compress a hundredfold, so their size comes from the statistics, not the stripes.
+int64_t string_bytes(const orc::Reader& reader) {
+  const auto statistics = reader.getStatistics();
+  uint64_t bytes = 0;
+  for (uint32_t i = 0; i < statistics->getNumberOfColumns(); ++i) {
+    const orc::ColumnStatistics* column = statistics->getColumnStatistics(i);
+    if (const auto* text = dynamic_cast<const orc::StringColumnStatistics*>(column); text && text->hasTotalLength()) {
+      bytes += text->getTotalLength();
+    }
+    if (const auto* data = dynamic_cast<const orc::BinaryColumnStatistics*>(column); data && data->hasTotalLength()) {
+      bytes += data->getTotalLength();
+    }
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+class OrcReader final : public BatchReader {
+ public:
+  OrcReader(std::shared_ptr<const OrcFile> file, const FileRange& range, ReadRequest request, Losses& losses)
+      : file_(std::move(file)),
+        request_(std::move(request)),
+        losses_(losses),
+        next_row_(rows_before(file_->stripes, range.begin)),
+        end_row_(next_row_ + range.estimated_rows),
+        selected_(request_.fields.begin(), request_.fields.end()),
+        reader_(file_->open()) {
+    const uint64_t offset = file_->stripe_offsets[range.begin];
+    orc::RowReaderOptions options;
+    options.include(std::list<uint64_t>(selected_.begin(), selected_.end()));
+    options.range(offset, file_->stripe_offsets[range.end] - offset);
+    rows_ = reader_->createRowReader(options);
+    vector_ = rows_->createRowBatch(rows_per_batch(request_, file_->bytes_per_row));
+  }
+
+  std::optional<Batch> next() override {
+    return naming_file(file_->location, "ORC", [&]() -> std::optional<Batch> {
+      if (!rows_->next(*vector_)) {
+        if (next_row_ != end_row_) fail("it holds fewer rows than its footer says");
+        return std::nullopt;
+      }
+      Batch batch{.rows = static_cast<int64_t>(vector_->numElements)};
+      for (size_t i = 0; i < request_.fields.size(); ++i) {
+        // The library gives the selected fields in the file's order.
+        const auto position = std::distance(selected_.begin(), selected_.find(request_.fields[i]));
+        batch.columns.push_back(array_from_orc(*static_cast<orc::StructVectorBatch&>(*vector_).fields[position],
+                                               batch.rows, *rows_->getSelectedType().getSubtype(position),
+                                               file_->julian_days,
+                                               ProblemReporter(losses_, batch.problems, request_.columns[i].name)));
+      }
+      batch.origin = origin_by_row_number(batch, file_->location.to_string(), next_row_);
+      next_row_ += batch.rows;
+      return batch;
+    });
+  }
+
+ private:
+  std::shared_ptr<const OrcFile> file_;
+  ReadRequest request_;
+  Losses& losses_;
+  int64_t next_row_;
+  int64_t end_row_;
+  std::set<size_t> selected_;
+  std::unique_ptr<orc::Reader> reader_;
+  std::unique_ptr<orc::RowReader> rows_;
+  std::unique_ptr<orc::ColumnVectorBatch> vector_;
+};
+
+class OrcScan final : public FileScan {
+ public:
+  OrcScan(const Location& location, int64_t size) {
+    const auto file = std::make_shared<OrcFile>(location, size);
+    const auto reader = file->open();
+    file->tail = reader->getSerializedFileTail();
+    // Only Java's writers rebase days; the others never set the mark.
+    file->julian_days = reader->getWriterId() == orc::ORC_JAVA_WRITER && !is_marked_proleptic(file->tail);
+    file->bytes_per_row = string_bytes(*reader) / std::max<int64_t>(static_cast<int64_t>(reader->getNumberOfRows()), 1);
+    for (uint64_t i = 0; i < reader->getNumberOfStripes(); ++i) {
+      const auto stripe = reader->getStripe(i);
+      file->stripes.push_back(
+          {static_cast<int64_t>(stripe->getNumberOfRows()), static_cast<int64_t>(stripe->getLength())});
+      file->stripe_offsets.push_back(stripe->getOffset());
+    }
+    file->stripe_offsets.push_back(size);
+    file_ = file;
+
+    const orc::Type& root = reader->getType();
+    if (root.getKind() != orc::STRUCT) fail("its rows are not structs");
+    for (uint64_t i = 0; i < root.getSubtypeCount(); ++i) {
+      columns_.push_back({.name = root.getFieldName(i), .type = type_from_orc(*root.getSubtype(i))});
+    }
+    if (columns_.size() == 6 && columns_[1].name == "originalTransaction" && columns_[5].name == "row") {
+      fail(
+          "it belongs to a transactional table, whose files only Hive can merge; copy the table into a plain one "
+          "first");
+    }
+  }
+
+  std::vector<std::string> field_names() const override {
+    // Hive 1 named the fields by their positions.
+    const auto is_placeholder = [](const Column& column) { return column.name.starts_with("_col"); };
+    return std::ranges::all_of(columns_, is_placeholder) ? std::vector<std::string>() : names_of(columns_);
+  }
+
+  Columns typed_columns() const override { return columns_; }
+
+  std::vector<FileRange> split(int64_t bytes) const override { return split_row_groups(file_->stripes, bytes); }
+
+  std::unique_ptr<BatchReader> read(const FileRange& range, const ReadRequest& request, Losses& losses) const override {
+    return naming_file(file_->location, "ORC",
+                       [&] { return std::make_unique<OrcReader>(file_, range, request, losses); });
+  }
+
+ private:
+  std::shared_ptr<const OrcFile> file_;
+  Columns columns_;
+};
+
+class OrcFormat final : public Format {
+ public:
+  std::string_view name() const override { return "orc"; }
+
+  std::string suffix(const FormatSpec& spec) const override {
+    require_orc_codec(spec);
+    return ".orc";
+  }
+
+  // Text may start with ORC too. A whole file also ends in it, and in a cut one a zero byte soon follows.
+  bool recognises(std::string_view head, std::string_view tail) const override {
+    return head.starts_with("ORC") &&
+           (tail.substr(0, tail.size() - 1).ends_with("\3ORC") || head.find('\0') != head.npos);
+  }
+
+  std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
+                                           Losses& losses) const override {
+    return open_orc_writer(spec, columns, file, losses);
+  }
+
+  std::unique_ptr<FileScan> open_scan(const Location& file, int64_t size, const FormatSpec&) const override {
+    return naming_file(file, "ORC", [&] { return std::make_unique<OrcScan>(file, size); });
+  }
+};
+
+}  // namespace
+
+const Format& orc_format() {
+  static const OrcFormat format;
+  return format;
+}
+
+}  // namespace ladle

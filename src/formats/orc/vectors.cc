@@ -1,0 +1,183 @@
+#include "formats/orc/vectors.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <orc/Type.hh>
+#include <orc/Vector.hh>
+#include <utility>
+
+#include "core/calendar.h"
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/time_zone.h"
+
+namespace ladle {
+namespace {
+
+template <typename Vector>
+const Vector& as(const orc::ColumnVectorBatch& vector) {
+  return static_cast<const Vector&>(vector);
+}
+
+int64_t to_micros(const orc::TimestampVectorBatch& vector, int64_t row, bool julian_days,
+                  const ProblemReporter& reporter) {
+  constexpr int64_t kSecondsPerDay = kMicrosPerDay / kMicrosPerSecond;
+  int64_t seconds = vector.data.data()[row];
+  const int64_t nanos = vector.nanoseconds.data()[row];
+  const int64_t day = floor_divide(seconds, kSecondsPerDay);
+  if (julian_days) seconds += (from_julian_hybrid(day) - day) * kSecondsPerDay;
+  if (nanos % 1000 != 0)
+    reporter.report(row, Loss::rounding, std::to_string(nanos) + " ns", "is finer than a microsecond");
+  return static_cast<int64_t>(static_cast<uint64_t>(seconds) * kMicrosPerSecond) + floor_divide(nanos, 1000);
+}
+
+template <typename Vector>
+std::vector<ArrayPtr> elements_from_orc(const Vector& vector, int64_t rows, const orc::Type& type, bool julian_days,
+                                        ColumnBuilder& out, const TypePtr& element_type,
+                                        const ProblemReporter& reporter) {
+  const std::vector<int32_t> offsets(vector.offsets.data(), vector.offsets.data() + rows + 1);
+  for (int64_t row = 0; row < rows; ++row) out.set_end_offset(row, offsets[row + 1]);
+  const ProblemReporter element_reporter = reporter.for_elements(offsets.data(), rows);
+  const auto child = [&](const orc::ColumnVectorBatch& values, uint64_t index) {
+    return array_from_orc(values, offsets.back(), *type.getSubtype(index), julian_days, element_reporter);
+  };
+  if constexpr (std::is_same_v<Vector, orc::MapVectorBatch>) {
+    return {
+        ColumnBuilder(element_type, 0).finish(offsets.back(), {child(*vector.keys, 0), child(*vector.elements, 1)})};
+  } else {
+    return {child(*vector.elements, 0)};
+  }
+}
+
+}  // namespace
+
+TypePtr type_from_orc(const orc::Type& type) {
+  switch (type.getKind()) {
+    case orc::BOOLEAN:
+      return arrow::boolean();
+    case orc::BYTE:
+      return arrow::int8();
+    case orc::SHORT:
+      return arrow::int16();
+    case orc::INT:
+      return arrow::int32();
+    case orc::LONG:
+      return arrow::int64();
+    case orc::FLOAT:
+      return arrow::float32();
+    case orc::DOUBLE:
+      return arrow::float64();
+    case orc::STRING:
+    case orc::VARCHAR:
+    case orc::CHAR:
+      return arrow::utf8();
+    case orc::BINARY:
+      return arrow::binary();
+    case orc::DATE:
+      return arrow::date32();
+    case orc::TIMESTAMP:
+      return wall_clock_type();
+    case orc::TIMESTAMP_INSTANT:
+      return instant_type(TimeZone::local().name());
+    case orc::DECIMAL:
+      // Hive 0.11 declared no precision; the library reads those at scale 6.
+      if (type.getPrecision() == 0) return arrow::decimal128(kMaxDecimalDigits, 6);
+      if (type.getPrecision() > kMaxDecimalDigits || type.getScale() > type.getPrecision()) break;
+      return arrow::decimal128(static_cast<int>(type.getPrecision()), static_cast<int>(type.getScale()));
+    case orc::LIST:
+      return arrow::list(type_from_orc(*type.getSubtype(0)));
+    case orc::MAP:
+      return arrow::map(type_from_orc(*type.getSubtype(0)), type_from_orc(*type.getSubtype(1)));
+    case orc::STRUCT: {
+      arrow::FieldVector fields;
+      for (uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
+        fields.push_back(arrow::field(type.getFieldName(i), type_from_orc(*type.getSubtype(i))));
+      }
+      return arrow::struct_(fields);
+    }
+    default:
+      break;
+  }
+  fail("the type {} is not supported", type.toString());
+}
+
+ArrayPtr array_from_orc(const orc::ColumnVectorBatch& vector, int64_t rows, const orc::Type& type, bool julian_days,
+                        const ProblemReporter& reporter) {
+  const TypePtr arrow_type = type_from_orc(type);
+  ColumnBuilder out(arrow_type, rows, rows * 16);
+  const char* const not_null = vector.hasNulls ? vector.notNull.data() : nullptr;
+  const auto fill = [&](auto store) {
+    for (int64_t row = 0; row < rows; ++row) {
+      if (not_null && !not_null[row]) {
+        out.set_null(row);
+      } else {
+        store(row);
+      }
+    }
+  };
+  const auto copy = [&]<typename Value>(Value, const auto* values) {
+    fill([&](int64_t row) { out.set(row, static_cast<Value>(values[row])); });
+  };
+  std::vector<ArrayPtr> children;
+  if (arrow_type->num_fields() > 0) fill([](int64_t) {});
+  switch (arrow_type->id()) {
+    case arrow::Type::BOOL:
+      fill([&, values = as<orc::LongVectorBatch>(vector).data.data()](int64_t row) {
+        out.set_boolean(row, values[row] != 0);
+      });
+      break;
+    case arrow::Type::FLOAT:
+      copy(float{}, as<orc::DoubleVectorBatch>(vector).data.data());
+      break;
+    case arrow::Type::DOUBLE:
+      copy(double{}, as<orc::DoubleVectorBatch>(vector).data.data());
+      break;
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY: {
+      const char* const* values = as<orc::StringVectorBatch>(vector).data.data();
+      const int64_t* lengths = as<orc::StringVectorBatch>(vector).length.data();
+      fill([&](int64_t row) { out.set_bytes(row, {values[row], static_cast<size_t>(lengths[row])}); });
+      break;
+    }
+    case arrow::Type::DECIMAL128:
+      if (const auto* narrow = dynamic_cast<const orc::Decimal64VectorBatch*>(&vector)) {
+        copy(Int128{}, narrow->values.data());
+      } else {
+        fill([&, values = as<orc::Decimal128VectorBatch>(vector).values.data()](int64_t row) {
+          out.set(row, static_cast<UInt128>(values[row].getHighBits()) << 64 | values[row].getLowBits());
+        });
+      }
+      break;
+    case arrow::Type::TIMESTAMP:
+      fill([&](int64_t row) {
+        out.set(row, to_micros(as<orc::TimestampVectorBatch>(vector), row, julian_days, reporter));
+      });
+      break;
+    case arrow::Type::LIST:
+      children = elements_from_orc(as<orc::ListVectorBatch>(vector), rows, type, julian_days, out, nullptr, reporter);
+      break;
+    case arrow::Type::MAP:
+      children = elements_from_orc(as<orc::MapVectorBatch>(vector), rows, type, julian_days, out,
+                                   arrow_type->field(0)->type(), reporter);
+      break;
+    case arrow::Type::STRUCT:
+      for (uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
+        children.push_back(array_from_orc(*as<orc::StructVectorBatch>(vector).fields[i], rows, *type.getSubtype(i),
+                                          julian_days, reporter));
+      }
+      break;
+    default: {
+      const bool rebases = julian_days && type.getKind() == orc::DATE;
+      fill([&, values = as<orc::LongVectorBatch>(vector).data.data()](int64_t row) {
+        out.set_integer(row, rebases ? from_julian_hybrid(values[row]) : values[row]);
+      });
+    }
+  }
+  ArrayPtr array = out.finish(rows, std::move(children));
+  return arrow_type->id() == arrow::Type::STRING ? require_utf8(array, reporter, "") : array;
+}
+
+}  // namespace ladle

@@ -1,0 +1,148 @@
+#include "formats/parquet/foreign_types.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/array/array_decimal.h>
+#include <arrow/array/data.h>
+#include <arrow/array/util.h>
+#include <arrow/type.h>
+
+#include <array>
+
+#include "core/calendar.h"
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/value_format.h"
+
+namespace ladle {
+namespace {
+
+using arrow::Type;
+
+int64_t to_micros(int64_t value, arrow::TimeUnit::type unit, int64_t row, const ProblemReporter& reporter) {
+  if (unit == arrow::TimeUnit::MILLI) return static_cast<int64_t>(static_cast<uint64_t>(value) * 1000);
+  if (unit != arrow::TimeUnit::NANO) return value;
+  if (value % 1000 != 0) reporter.report(row, Loss::rounding, std::to_string(value), "is finer than a microsecond");
+  return floor_divide(value, 1000);
+}
+
+void convert_value(const arrow::ArrayData& array, const ColumnView& view, int64_t row,
+                   const ForeignConventions& conventions, ColumnBuilder& out, const ProblemReporter& reporter) {
+  switch (view.type()) {
+    case Type::UINT8:
+      return out.set_integer(row, view.value<uint8_t>(row));
+    case Type::UINT16:
+      return out.set_integer(row, view.value<uint16_t>(row));
+    case Type::UINT32:
+      return out.set_integer(row, view.value<uint32_t>(row));
+    case Type::UINT64:
+      return out.set<Int128>(row, view.value<uint64_t>(row));
+    case Type::DATE32:
+      return out.set_integer(row, from_julian_hybrid(view.integer(row)));
+    case Type::TIMESTAMP: {
+      const auto& type = static_cast<const arrow::TimestampType&>(*array.type);
+      int64_t micros = to_micros(view.integer(row), type.unit(), row, reporter);
+      if (conventions.shifted_from && type.timezone().empty()) micros = conventions.shifted_from->to_wall_clock(micros);
+      const int64_t day = floor_divide(micros, kMicrosPerDay);
+      return out.set(row, conventions.julian_days ? micros + (from_julian_hybrid(day) - day) * kMicrosPerDay : micros);
+    }
+    case Type::TIME32:
+    case Type::TIME64: {
+      const auto unit = static_cast<const arrow::TimeType&>(*array.type).unit();
+      std::array<char, kMaxScalarText> text;
+      char* end = format_timestamp(text.data(), to_micros(view.integer(row), unit, row, reporter));
+      return out.set_bytes(row, {text.data() + std::string_view("1970-01-01 ").size(), end});
+    }
+    case Type::DECIMAL256:
+      return out.set_bytes(row, arrow::Decimal256Array(array.Copy()).FormatValue(row));
+    default: {
+      const int width = array.type->byte_width();
+      return out.set_bytes(row, {array.GetValues<char>(1, (array.offset + row) * width), static_cast<size_t>(width)});
+    }
+  }
+}
+
+}  // namespace
+
+TypePtr native_type(const TypePtr& type) {
+  switch (type->id()) {
+    case Type::BOOL:
+    case Type::INT8:
+    case Type::INT16:
+    case Type::INT32:
+    case Type::INT64:
+    case Type::FLOAT:
+    case Type::DOUBLE:
+    case Type::DECIMAL128:
+    case Type::DATE32:
+    case Type::STRING:
+    case Type::BINARY:
+      return type;
+    case Type::UINT8:
+      return arrow::int16();
+    case Type::UINT16:
+      return arrow::int32();
+    case Type::UINT32:
+      return arrow::int64();
+    case Type::UINT64:
+      return arrow::decimal128(20, 0);
+    case Type::TIMESTAMP:
+      return zone_of(*type).empty() ? wall_clock_type() : instant_type(TimeZone::local().name());
+    case Type::NA:
+    case Type::TIME32:
+    case Type::TIME64:
+    case Type::DECIMAL256:
+      return arrow::utf8();
+    case Type::FIXED_SIZE_BINARY:
+      return arrow::binary();
+    case Type::LIST:
+      return arrow::list(native_type(type->field(0)->type()));
+    case Type::MAP: {
+      const auto& map = static_cast<const arrow::MapType&>(*type);
+      return arrow::map(native_type(map.key_type()), native_type(map.item_type()));
+    }
+    case Type::STRUCT: {
+      arrow::FieldVector fields;
+      for (const auto& field : type->fields())
+        fields.push_back(arrow::field(field->name(), native_type(field->type())));
+      return arrow::struct_(fields);
+    }
+    default:
+      fail("the type {} is not supported", type->ToString());
+  }
+}
+
+ArrayPtr to_native(const ArrayPtr& array, const ForeignConventions& conventions, const ProblemReporter& reporter) {
+  const TypePtr type = native_type(array->type);
+  const Type::type id = array->type->id();
+  if (id == Type::NA) return all_null(type, array->length);
+  if (id == Type::STRING) return require_utf8(array, reporter, "");
+  const ColumnView view(*array);
+  const bool is_shifted = (id == Type::DATE32 || id == Type::TIMESTAMP) &&
+                          (conventions.julian_days || (id == Type::TIMESTAMP && conventions.shifted_from));
+  const bool in_micros =
+      id == Type::TIMESTAMP && static_cast<const arrow::TimestampType&>(*array->type).unit() == arrow::TimeUnit::MICRO;
+  if (!is_shifted && (type == array->type || in_micros || type->num_fields() > 0)) {
+    ArrayPtr result = array->Copy();
+    result->type = type;
+    const ProblemReporter child_reporter =
+        id == Type::LIST || id == Type::MAP ? reporter.for_elements(view.offsets(), view.rows()) : reporter;
+    for (int i = 0; i < type->num_fields(); ++i) {
+      result->child_data[i] = to_native(array->child_data[i], conventions, child_reporter);
+      result->child_data[i]->type = type->field(i)->type();
+    }
+    return result;
+  }
+  ColumnBuilder out(type, view.rows());
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    if (view.is_null(row)) {
+      out.set_null(row);
+    } else {
+      convert_value(*array, view, row, conventions, out, reporter);
+    }
+  }
+  return out.finish(view.rows());
+}
+
+}  // namespace ladle

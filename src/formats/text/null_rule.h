@@ -1,0 +1,43 @@
+#pragma once
+
+#include <arrow/type.h>
+
+#include <string>
+#include <string_view>
+
+#include "core/column.h"
+#include "core/strings.h"
+#include "formats/text/dialect.h"
+
+namespace ladle {
+
+// Which texts of a column mean NULL. The reader applies it, and the writer checks its values against it.
+class NullRule {
+ public:
+  NullRule(const TextDialect& dialect, const Column& column)
+      : text_(column.is_text() ? dialect.null_string : dialect.null_non_string) {
+    if (dialect.verbatim) return;
+    guesses_ = column.is_text() ? dialect.guess_null_string : dialect.guess_null_non_string;
+    const bool holds_bytes = arrow::is_base_binary_like(column.type->id());
+    guesses_word_ = guesses_ && !holds_bytes;
+    empty_is_null_ = !column.is_text() && column.type->id() != arrow::Type::BINARY && column.type->num_fields() == 0;
+  }
+
+  const std::string& text() const { return text_; }
+
+  bool matches(std::string_view field) const {
+    if (field.empty()) return empty_is_null_ || text_.empty();
+    if (field.size() == text_.size() && field[0] == text_[0] && field == text_) return true;
+    // Digits and signs sort below every letter, so numbers and dates leave here.
+    if (!guesses_ || field[0] < 'N') return false;
+    return field == "\\N" || (guesses_word_ && field.size() == 4 && equals_ignoring_case(field, "null"));
+  }
+
+ private:
+  std::string text_;
+  bool guesses_ = false;
+  bool guesses_word_ = false;
+  bool empty_is_null_ = false;
+};
+
+}  // namespace ladle

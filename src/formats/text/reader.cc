@@ -1,0 +1,216 @@
+#include "formats/text/reader.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/strings.h"
+#include "formats/text/field_decoder.h"
+
+namespace ladle {
+namespace {
+
+// The lines before a range. Only an error needs them, so they are counted on demand.
+class LinesBefore {
+ public:
+  LinesBefore(std::shared_ptr<const SampledTextFile> file, int64_t offset) : file_(std::move(file)), offset_(offset) {}
+
+  const Location& location() const { return file_->file.location; }
+
+  int64_t count() {
+    constexpr int64_t kPieceBytes = 1 << 20;
+    std::call_once(counted_, [&] {
+      if (offset_ == 0) return;
+      const auto input = location().file_system().open(location().path());
+      for (int64_t at = 0; at < offset_; at += kPieceBytes) {
+        const auto piece = unwrap(input->ReadAt(at, std::min(kPieceBytes, offset_ - at)));
+        count_ += std::ranges::count(std::string_view(*piece), file_->file.dialect.record_delimiter.front());
+      }
+    });
+    return count_;
+  }
+
+ private:
+  std::shared_ptr<const SampledTextFile> file_;
+  int64_t offset_;
+  std::once_flag counted_;
+  int64_t count_ = 0;
+};
+
+struct LineOrigin final : RowOrigin {
+  std::shared_ptr<LinesBefore> range_start;
+  int64_t lines_before_block = 0;
+  std::shared_ptr<const ByteBuffer> block;
+  std::vector<Record> records;
+
+  RowPlace locate(int64_t row) const override {
+    const Record& record = records[row];
+    return {.file = range_start->location().to_string(),
+            .unit = "line",
+            .number = range_start->count() + lines_before_block + record.lines_before + 1,
+            .record = std::string(block->view().substr(record.begin, record.end - record.begin))};
+  }
+};
+
+class TextReader final : public BatchReader {
+ public:
+  TextReader(std::shared_ptr<const SampledTextFile> file, const FileRange& range, ReadRequest request, Losses& losses)
+      : file_(std::move(file)),
+        request_(std::move(request)),
+        losses_(losses),
+        stream_(file_->file, range),
+        starts_file_(range.begin == 0),
+        range_start_(std::make_shared<LinesBefore>(file_, range.begin)) {
+    if (starts_file_) stream_.skip_preamble();
+    for (const Column& column : request_.columns) decoders_.emplace_back(dialect(), column);
+    choose_field_count();
+  }
+
+  std::optional<Batch> next() override {
+    const auto origin = std::make_shared<LineOrigin>();
+    Batch batch;
+    while (origin->records.empty()) {
+      origin->block = stream_.next_block(request_.batch_bytes);
+      if (!origin->block) return std::nullopt;
+      text_ = origin->block->view();
+      origin->records.reserve(stream_.tokenizer().records().size());
+      for (const Record& record : stream_.tokenizer().records()) select(record, origin->records, batch.problems);
+    }
+    origin->range_start = range_start_;
+    origin->lines_before_block = stream_.lines_before_block();
+    batch.rows = static_cast<int64_t>(origin->records.size());
+    for (size_t i = 0; i < decoders_.size(); ++i) batch.columns.push_back(decode(i, origin->records, batch.problems));
+    if (is_first_record(origin->records.front())) suspect_header(batch.problems);
+    batch.origin = origin;
+    return batch;
+  }
+
+ private:
+  const TextDialect& dialect() const { return file_->file.dialect; }
+
+  // The first record sets the shape that all must have, if that shape is one of the allowed deviations.
+  void choose_field_count() {
+    const std::vector<std::string>& first = file_->sample.first_record;
+    const size_t wanted = request_.field_count;
+    field_count_ = wanted;
+    if (first.empty() || first.size() == wanted) return;
+    if (first.size() > wanted) {
+      has_trailing_delimiter_ = !request_.may_have_surplus_fields && !dialect().verbatim &&
+                                first.size() == wanted + 1 && first.back().empty();
+      if (request_.may_have_surplus_fields || has_trailing_delimiter_) field_count_ = first.size();
+    } else if (request_.may_lack_last_fields && file_->sample.fitting_delimiter(dialect(), wanted).empty()) {
+      field_count_ = first.size();
+    }
+  }
+
+  int64_t line_of(const Record& record) const { return stream_.lines_before_block() + record.lines_before + 1; }
+
+  bool is_first_record(const Record& record) const {
+    return starts_file_ && line_of(record) == file_->sample.first_record_line;
+  }
+
+  std::string_view text_of(const Record& record) const { return text_.substr(record.begin, record.end - record.begin); }
+
+  // A spreadsheet's empty row is only delimiters. It could also be a row of NULLs, unless the target takes none.
+  bool is_empty_row(const Record& record) const {
+    if (field_count_ == 1 || dialect().verbatim) return false;
+    if (record.field_count == 1) return trim(text_of(record)).empty();
+    if (record.end - record.begin != (record.field_count - 1) * dialect().field_delimiter.size()) return false;
+    return std::ranges::any_of(request_.columns,
+                               [](const Column& column) { return !column.nullable && !column.is_text(); });
+  }
+
+  void select(const Record& record, std::vector<Record>& rows, std::vector<Problem>& problems) {
+    if (starts_file_ && line_of(record) <= file_->sample.last_header_line) return;
+    if (is_empty_row(record)) return;
+    const auto row = static_cast<int64_t>(rows.size());
+    rows.push_back(record);
+    const bool has_shape =
+        record.field_count == field_count_ && (!has_trailing_delimiter_ || span_of(record, field_count_ - 1).size == 0);
+    if (record.fault != Record::Fault::none) {
+      const bool unclosed = record.fault == Record::Fault::unclosed_quote;
+      problems.push_back({row, Loss::refused, "",
+                          unclosed ? "a quote is never closed; the file may be cut short"
+                                   : "text follows a closing quote; a quote inside a value must be doubled or escaped, "
+                                     "and the delimiter may be another: " +
+                                         show(text_of(record))});
+      rows.back().field_count = 0;
+    } else if (!has_shape && !losses_.accept(Loss::fields)) {
+      problems.push_back({row, Loss::fields, "",
+                          fmt::format("expected {} fields, but found {} in {}; {}",
+                                      has_trailing_delimiter_ ? request_.field_count : field_count_, record.field_count,
+                                      show(text_of(record)),
+                                      explain_field_count(file_->sample, file_->spec, text_of(record),
+                                                          is_first_record(record), request_.field_count))});
+      rows.back().field_count = 0;
+    }
+  }
+
+  FieldSpan span_of(const Record& record, size_t field) {
+    return stream_.tokenizer().fields()[record.first_field + field];
+  }
+
+  ArrayPtr decode(size_t column, const std::vector<Record>& records, std::vector<Problem>& problems) {
+    const FieldDecoder& decoder = decoders_[column];
+    const size_t position = request_.fields[column];
+    const FieldSpan* const spans = stream_.tokenizer().fields() + position;
+    char* scratch = scratch_.reserve(text_.size());
+    fields_.resize(records.size());
+    Field* field = fields_.data();
+    for (const Record& record : records) {
+      if (position >= record.field_count) [[unlikely]] {
+        *field++ = {};
+        continue;
+      }
+      const FieldSpan span = spans[record.first_field];
+      const std::string_view text(text_.data() + span.begin, span.size);
+      *field++ = span.encoded ? decoder.encoded(text, stream_.tokenizer(), scratch) : decoder.plain(text);
+    }
+    return decoder.build(fields_, stream_.tokenizer(),
+                         ProblemReporter(losses_, problems, request_.columns[column].name));
+  }
+
+  // Catches a header that nobody declared, also where its words would pass as values.
+  void suspect_header(std::vector<Problem>& problems) {
+    if (dialect().verbatim || dialect().header || file_->spec.for_hive_table) return;
+    const std::vector<std::string> names = names_of(request_.columns);
+    const bool names_the_columns = std::ranges::all_of(file_->sample.first_record, [&](const std::string& value) {
+      return value.empty() || find_name(names, trim(replace_all(value, "\"", "")));
+    });
+    if (names_the_columns && !file_->sample.first_record.front().empty() && !losses_.accept(Loss::fields)) {
+      problems.insert(problems.begin(), {0, Loss::fields, "", "the line names the columns: add --header"});
+      return;
+    }
+    for (Problem& problem : problems) {
+      if (problem.row == 0 && problem.loss == Loss::invalid)
+        problem.reason += "; if the line is a header, add --header";
+    }
+  }
+
+  std::shared_ptr<const SampledTextFile> file_;
+  ReadRequest request_;
+  Losses& losses_;
+  RecordStream stream_;
+  bool starts_file_;
+  std::shared_ptr<LinesBefore> range_start_;
+  std::vector<FieldDecoder> decoders_;
+  size_t field_count_ = 0;
+  bool has_trailing_delimiter_ = false;
+  std::string_view text_;
+  std::vector<Field> fields_;
+  ByteBuffer scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchReader> open_text_reader(std::shared_ptr<const SampledTextFile> file, const FileRange& range,
+                                              const ReadRequest& request, Losses& losses) {
+  return std::make_unique<TextReader>(std::move(file), range, request, losses);
+}
+
+}  // namespace ladle

@@ -1,0 +1,89 @@
+#include "formats/text/record_stream.h"
+
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/strings.h"
+#include "formats/text/field_encoder.h"
+
+namespace ladle {
+
+RecordStream::RecordStream(const TextFile& file, const FileRange& range) : file_(file), tokenizer_(file.dialect) {
+  input_ = unwrap(arrow::io::RandomAccessFile::GetStream(file.location.file_system().open(file.location.path()),
+                                                         range.begin, range.end - range.begin));
+  if (file.codec != Codec::none) input_ = decompress_stream(file.codec, input_);
+  if (!is_utf8_name(file.dialect.encoding)) transcoder_.emplace(file.dialect.encoding, "UTF-8");
+}
+
+void RecordStream::skip_preamble() {
+  constexpr size_t kStep = 16 << 10;
+  fill(kStep);
+  if (!file_.dialect.verbatim && pending_.view().starts_with(kByteOrderMark)) drop_pending(kByteOrderMark.size());
+  const std::string& line_end = file_.dialect.record_delimiter;
+  while (lines_consumed_ < file_.dialect.skip_lines && (pending_.size() > 0 || !input_ended_)) {
+    if (const size_t found = pending_.view().find(line_end); found != std::string_view::npos) {
+      drop_pending(found + line_end.size());
+      ++lines_consumed_;
+    } else {
+      drop_pending(pending_.size() - (input_ended_ ? 0 : std::min(pending_.size(), line_end.size() - 1)));
+      fill(kStep);
+    }
+  }
+}
+
+std::shared_ptr<const ByteBuffer> RecordStream::next_block(size_t bytes) {
+  size_t whole = 0;
+  for (; whole == 0; bytes = std::min(2 * std::max(bytes, pending_.size()), kMaxValueBytes + 1)) {
+    if (pending_.size() > kMaxValueBytes) {
+      fail("{}: a record is longer than {}; check the line delimiter, and look for a quote that is never closed",
+           file_.location.to_string(), format_bytes(kMaxValueBytes));
+    }
+    fill(bytes);
+    if (pending_.size() == 0) return nullptr;
+    whole = tokenizer_.scan(pending_.view(), input_ended_);
+  }
+  const auto block = std::make_shared<ByteBuffer>(std::exchange(pending_, {}));
+  pending_.append(block->view().substr(whole));
+  lines_before_block_ = lines_consumed_;
+  lines_consumed_ += tokenizer_.line_count();
+  bytes_consumed_ += static_cast<int64_t>(whole);
+  return block;
+}
+
+void RecordStream::fill(size_t bytes) {
+  while (pending_.size() < bytes && !input_ended_) {
+    const size_t missing = bytes - pending_.size();
+    input_ended_ = read_raw(transcoder_ ? undecoded_ : pending_, missing) == 0;
+    if (!transcoder_) continue;
+    std::string_view rest = undecoded_.view();
+    const Transcoder::Stop stop = transcoder_->convert(rest, pending_);
+    if (stop == Transcoder::Stop::at_invalid || (stop == Transcoder::Stop::in_character && input_ended_)) {
+      fail("{}, line {}: the bytes at {} are not {}; check --input-encoding", file_.location.to_string(),
+           lines_consumed_ + std::ranges::count(pending_.view(), '\n') + 1, show(rest.substr(0, 8)),
+           file_.dialect.encoding);
+    }
+    const std::string partial_character(rest);
+    undecoded_.clear();
+    undecoded_.append(partial_character);
+  }
+}
+
+size_t RecordStream::read_raw(ByteBuffer& out, size_t bytes) {
+  char* const room = out.reserve(bytes);
+  const auto count = input_->Read(static_cast<int64_t>(bytes), room);
+  if (!count.ok()) fail("cannot read {}: {}", file_.location.to_string(), count.status().message());
+  out.commit(room + *count);
+  return *count;
+}
+
+void RecordStream::drop_pending(size_t bytes) {
+  const std::string rest(pending_.view().substr(bytes));
+  pending_.clear();
+  pending_.append(rest);
+  bytes_consumed_ += static_cast<int64_t>(bytes);
+}
+
+}  // namespace ladle

@@ -1,0 +1,148 @@
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/interrupt.h"
+#include "core/strings.h"
+#include "formats/format.h"
+#include "formats/text/reader.h"
+#include "formats/text/writer.h"
+
+namespace ladle {
+namespace {
+
+constexpr int64_t kProbeBytes = 64 << 10;
+
+bool has_line_feed(arrow::io::RandomAccessFile& input, int64_t size) {
+  for (int64_t at = 0; at < size; at += kProbeBytes) {
+    const auto piece = unwrap(input.ReadAt(at, std::min(kProbeBytes, size - at)));
+    if (std::string_view(*piece).find('\n') != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+// Fills in what the file's first bytes say about it.
+TextFile identify(const Location& location, int64_t size, const TextDialect& dialect) {
+  TextFile file{location, size, Codec::none, dialect};
+  const auto input = location.file_system().open(location.path());
+  std::string head = unwrap(input->ReadAt(0, std::min(size, kProbeBytes)))->ToString();
+  file.codec = detect_stream_codec(location.name(), head);
+  if (dialect.verbatim || file.codec != Codec::none) return file;
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) file.dialect.encoding = "UTF-16";
+  const bool only_returns = head.find('\n') == std::string::npos && head.find('\r') != std::string::npos;
+  if (only_returns && dialect.record_delimiter == "\n" && dialect.style != TextDialect::Style::hive &&
+      !has_line_feed(*input, size)) {
+    file.dialect.record_delimiter = "\r";
+  }
+  return file;
+}
+
+class TextScan final : public FileScan {
+ public:
+  TextScan(const Location& location, int64_t size, const FormatSpec& spec) {
+    TextFile file = identify(location, size, spec.dialect);
+    TextSample sample = TextSample::of(file);
+    file_ = std::make_shared<SampledTextFile>(std::move(file), spec, std::move(sample));
+  }
+
+  size_t field_count() const override { return file_->sample.first_record.size(); }
+  std::vector<std::string> field_names() const override { return file_->sample.header; }
+  Columns typed_columns() const override { return {}; }
+
+  std::vector<FileRange> split(int64_t bytes) const override {
+    const TextFile& file = file_->file;
+    std::vector<int64_t> ends;
+    if (file.size > bytes && can_split()) ends = every_line_is_a_record() ? line_ends(bytes) : record_ends(bytes);
+    if (ends.empty() || ends.back() < file.size) ends.push_back(file.size);
+    std::vector<FileRange> ranges;
+    for (const int64_t end : ends) {
+      const int64_t begin = ranges.empty() ? 0 : ranges.back().end;
+      const double rows = static_cast<double>(end - begin) / file_->sample.bytes_per_record;
+      ranges.push_back({begin, end, file.codec == Codec::none ? static_cast<int64_t>(rows) : 0});
+    }
+    return ranges;
+  }
+
+  std::unique_ptr<BatchReader> read(const FileRange& range, const ReadRequest& request, Losses& losses) const override {
+    return open_text_reader(file_, range, request, losses);
+  }
+
+ private:
+  bool every_line_is_a_record() const {
+    const TextDialect& dialect = file_->file.dialect;
+    return dialect.style == TextDialect::Style::hive || (!dialect.quote && !dialect.escape);
+  }
+
+  bool can_split() const {
+    constexpr int64_t kMostLinesBeforeData = 100;  // Few enough to lie in the first range.
+    const TextFile& file = file_->file;
+    if (file.codec != Codec::none || file_->sample.first_record_line > kMostLinesBeforeData) return false;
+    if (is_utf8_name(file.dialect.encoding)) return true;
+    // In the GB encodings a byte 0x0A is always a line feed.
+    return to_lower(file.dialect.encoding).starts_with("gb") && file.dialect.record_delimiter == "\n" &&
+           every_line_is_a_record();
+  }
+
+  std::vector<int64_t> line_ends(int64_t bytes) const {
+    const TextFile& file = file_->file;
+    const std::string& delimiter = file.dialect.record_delimiter;
+    const auto input = file.location.file_system().open(file.location.path());
+    std::vector<int64_t> ends;
+    for (int64_t at = bytes; at < file.size;) {
+      const auto probe = unwrap(input->ReadAt(at, std::min(kProbeBytes, file.size - at)));
+      const size_t found = std::string_view(*probe).find(delimiter);
+      if (found != std::string_view::npos) ends.push_back(at + static_cast<int64_t>(found + delimiter.size()));
+      at = found == std::string_view::npos ? at + kProbeBytes : ends.back() + bytes;
+    }
+    return ends;
+  }
+
+  // Whether a line break is inside quotes depends on everything before it, so this takes a pass over the file.
+  std::vector<int64_t> record_ends(int64_t bytes) const {
+    const TextFile& file = file_->file;
+    RecordStream stream(file, {0, file.size});
+    stream.skip_preamble();
+    std::vector<int64_t> ends;
+    for (int64_t next = bytes; next < file.size && stream.next_block(std::min(bytes, 4 * kProbeBytes));) {
+      throw_if_interrupted();
+      if (stream.bytes_through_block() < next) continue;
+      ends.push_back(stream.bytes_through_block());
+      next = ends.back() + bytes;
+    }
+    return ends;
+  }
+
+  std::shared_ptr<const SampledTextFile> file_;
+};
+
+class TextFormat final : public Format {
+ public:
+  std::string_view name() const override { return "text"; }
+
+  std::string suffix(const FormatSpec& spec) const override {
+    return std::string(stream_suffix(spec.codec.value_or(Codec::none)));
+  }
+
+  bool recognises(std::string_view, std::string_view) const override { return true; }
+
+  std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
+                                           Losses& losses) const override {
+    return open_text_writer(spec, columns, file, losses);
+  }
+
+  std::unique_ptr<FileScan> open_scan(const Location& file, int64_t size, const FormatSpec& spec) const override {
+    return std::make_unique<TextScan>(file, size, spec);
+  }
+};
+
+}  // namespace
+
+const Format& text_format() {
+  static const TextFormat format;
+  return format;
+}
+
+}  // namespace ladle

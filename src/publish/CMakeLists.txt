@@ -1,0 +1,1 @@
+ladle_layer(publish ladle_formats)

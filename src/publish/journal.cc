@@ -1,0 +1,129 @@
+#include "publish/journal.h"
+
+#include <nlohmann/json.hpp>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "core/error.h"
+#include "formats/data_file.h"
+
+namespace ladle {
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr std::string_view kFileName = "journal.json";
+
+}  // namespace
+
+Journal::Journal(Location staging) : staging_(std::move(staging)) {}
+
+void Journal::move(const Location& from, const Location& to) { steps_.push_back({from.path(), to.path()}); }
+
+void Journal::retire(const Location& location) {
+  // What is retired stays as private as its parent kept it.
+  const Location parent = location.parent();
+  const bool leaves_parent = !parent.contains(staging_);
+  const Location holder = leaves_parent ? staging_ / ("from-" + checksum_of(parent.path())) : staging_;
+  if (leaves_parent && !holder.exists()) {
+    holder.make_directories();
+    holder.file_system().copy_access(parent.path(), holder.path());
+  }
+  steps_.push_back({location.path(), (holder / ("old-" + std::to_string(steps_.size()))).path(), true});
+}
+
+void Journal::replace_directory(const Location& staged, const Location& target) {
+  const auto existing = target.stat();
+  if (!existing || !existing->is_directory ||
+      (!target.contains(staging_) && target.file_system().can_replace(target.path()))) {
+    if (existing) retire(target);
+    return move(staged, target);
+  }
+  for (const FileInfo& entry : target.list()) {
+    if (!entry.name.starts_with(kStagingPrefix)) retire(target / entry.name);
+  }
+  // In reverse, so that _SUCCESS follows the data.
+  for (const FileInfo& entry : staged.list() | std::views::reverse) move(staged / entry.name, target / entry.name);
+}
+
+bool Journal::try_atomically() {
+  if (!action_.empty()) return false;
+  if (steps_.size() <= 1) {
+    roll_forward();
+    return true;
+  }
+  const bool is_swap = steps_.size() == 2 && steps_[0].retires && steps_[0].from == steps_[1].to &&
+                       staging_.contains(staging_.with_path(steps_[1].from));
+  if (!is_swap || !staging_.file_system().exchange(steps_[1].from, steps_[1].to)) return false;
+  steps_[0].to = steps_[1].from;
+  sync_parents();
+  return true;
+}
+
+void Journal::save() const {
+  nlohmann::json steps = nlohmann::json::array();
+  for (const Step& step : steps_) steps.push_back({{"from", step.from}, {"to", step.to}, {"retires", step.retires}});
+  const nlohmann::json journal = {{"format_version", kFormatVersion}, {"steps", steps}, {"action", action_}};
+  const Location draft = staging_ / "journal.draft";
+  draft.write_new(journal.dump());
+  FileSystem& files = staging_.file_system();
+  files.sync_directory(staging_.parent().path());
+  files.rename(draft.path(), (staging_ / kFileName).path());
+  files.sync_directory(staging_.path());
+}
+
+bool Journal::is_saved_in(const Location& staging) { return (staging / kFileName).exists(); }
+
+Journal Journal::load(const Location& staging) {
+  Journal journal(staging);
+  const auto json = nlohmann::json::parse((staging / kFileName).read_all());
+  if (json.at("format_version") != kFormatVersion) {
+    fail("a newer ladle left unfinished work in {}; run that version on this target", staging.to_string());
+  }
+  for (const auto& step : json.at("steps"))
+    journal.steps_.push_back({step.at("from"), step.at("to"), step.at("retires")});
+  journal.action_ = json.at("action");
+  return journal;
+}
+
+void Journal::erase() const {
+  (staging_ / kFileName).remove();
+  staging_.file_system().sync_directory(staging_.path());
+}
+
+void Journal::roll_forward() const {
+  FileSystem& files = staging_.file_system();
+  for (const Step& step : steps_) {
+    // A retired path may already hold its replacement, so there it is the destination that tells.
+    if (step.retires ? files.stat(step.to).has_value() : !files.stat(step.from) && files.stat(step.to)) continue;
+    files.make_directories(staging_.with_path(step.to).parent().path());
+    files.rename(step.from, step.to);
+  }
+  sync_parents();
+}
+
+void Journal::roll_back() const {
+  FileSystem& files = staging_.file_system();
+  for (const Step& step : steps_ | std::views::reverse) {
+    if (!files.stat(step.from) && files.stat(step.to)) files.rename(step.to, step.from);
+  }
+  sync_parents();
+}
+
+void Journal::discard_retired() const {
+  for (const Step& step : steps_) {
+    if (step.retires) staging_.file_system().discard(step.to, step.from);
+  }
+}
+
+void Journal::sync_parents() const {
+  std::set<std::string> parents;
+  for (const Step& step : steps_) {
+    for (const std::string& path : {step.from, step.to}) parents.insert(staging_.with_path(path).parent().path());
+  }
+  for (const std::string& parent : parents) {
+    if (staging_.file_system().stat(parent)) staging_.file_system().sync_directory(parent);
+  }
+}
+
+}  // namespace ladle

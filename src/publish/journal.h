@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "storage/location.h"
+
+namespace ladle {
+
+// The renames that make a job's result visible. Once saved, they can be finished by any later process.
+class Journal {
+ public:
+  explicit Journal(Location staging);
+
+  // `to` must not exist when its turn comes. Its parent is created if need be.
+  void move(const Location& from, const Location& to);
+  // Takes a file or directory away. It is discarded once every step has succeeded.
+  void retire(const Location& location);
+  // Makes `target`, which may not exist, hold just what `staged` does.
+  void replace_directory(const Location& staged, const Location& target);
+  // What must follow the renames, such as a change to the catalog. See Publication::Finisher.
+  void then(std::string action) { action_ = std::move(action); }
+
+  const std::string& action() const { return action_; }
+
+  // Does a lone rename or swap, which needs no journal. Returns false, having done nothing, for anything else.
+  bool try_atomically();
+
+  // Saving is the commit point.
+  void save() const;
+  static bool is_saved_in(const Location& staging);
+  static Journal load(const Location& staging);
+  void erase() const;
+
+  // Both pass over the steps that are already as they should be.
+  void roll_forward() const;
+  void roll_back() const;
+  void discard_retired() const;
+
+ private:
+  struct Step {
+    std::string from;
+    std::string to;
+    bool retires = false;
+  };
+
+  void sync_parents() const;
+
+  Location staging_;
+  std::vector<Step> steps_;
+  std::string action_;
+};
+
+inline constexpr std::string_view kStagingPrefix = ".ladle-staging-";
+
+}  // namespace ladle

@@ -1,0 +1,125 @@
+#include "publish/manifest.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/type_names.h"
+
+namespace ladle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+constexpr std::array<std::string_view, 3> kStyles = {"sqoop", "hive", "csv"};
+
+std::string optional_character(char character) { return character ? std::string(1, character) : ""; }
+
+Json dialect_to_json(const TextDialect& dialect) {
+  return {{"style", kStyles[static_cast<size_t>(dialect.style)]},
+          {"field_delimiter", dialect.field_delimiter},
+          {"record_delimiter", dialect.record_delimiter},
+          {"quote", optional_character(dialect.quote)},
+          {"always_quote", dialect.always_quote},
+          {"escape", optional_character(dialect.escape)},
+          {"escape_line_breaks", dialect.escape_line_breaks},
+          {"nested_separators", dialect.nested_separators},
+          {"null_string", dialect.null_string},
+          {"null_non_string", dialect.null_non_string},
+          {"encoding", dialect.encoding}};
+}
+
+TextDialect dialect_from_json(const Json& json) {
+  const auto* style = std::ranges::find(kStyles, json.at("style").get<std::string>());
+  TextDialect dialect{.style = static_cast<TextDialect::Style>(style - kStyles.begin()),
+                      .field_delimiter = json.at("field_delimiter"),
+                      .record_delimiter = json.at("record_delimiter"),
+                      .quote = json.at("quote").get<std::string>()[0],
+                      .always_quote = json.at("always_quote"),
+                      .escape = json.at("escape").get<std::string>()[0],
+                      .escape_line_breaks = json.at("escape_line_breaks"),
+                      .nested_separators = json.at("nested_separators"),
+                      .encoding = json.at("encoding"),
+                      .null_string = json.at("null_string"),
+                      .null_non_string = json.at("null_non_string"),
+                      .guess_null_string = false,
+                      .guess_null_non_string = false,
+                      .verbatim = true};
+  if (style == kStyles.end() || dialect.field_delimiter.empty() || dialect.record_delimiter.empty()) {
+    fail("its text dialect is not valid");
+  }
+  return dialect;
+}
+
+Json column_to_json(const Column& column) {
+  Json json = {{"name", column.name}, {"type", type_name(*column.type)}, {"source_type", column.source_type}};
+  if (!zone_of(*column.type).empty()) json["time_zone"] = zone_of(*column.type);
+  if (column.held_as_text) json["held_as_text"] = true;
+  return json;
+}
+
+Column column_from_json(const Json& json) {
+  Column column = parse_column_type(json.at("name"), json.at("type").get<std::string>());
+  column.source_type = json.at("source_type");
+  column.held_as_text = json.value("held_as_text", false);
+  if (json.contains("time_zone")) column.type = instant_type(json.at("time_zone"));
+  return column;
+}
+
+}  // namespace
+
+Location Manifest::location_in(const Location& directory) { return directory / ".ladle/manifest.json"; }
+
+std::optional<Manifest> Manifest::read(const Location& directory) {
+  const Location file = location_in(directory);
+  if (!file.exists()) return std::nullopt;
+  try {
+    return from_json(file.read_all());
+  } catch (const std::exception& error) {
+    fail("cannot use the manifest {}: {}", file.to_string(), error.what());
+  }
+}
+
+void Manifest::write_into(const Location& directory) const {
+  const Location file = location_in(directory);
+  file.parent().make_directories();
+  file.write_new(to_json());
+  file.file_system().sync_directory(file.parent().path());
+}
+
+const WrittenFile* Manifest::find(std::string_view name) const {
+  const auto found = std::ranges::find(files, name, &WrittenFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+std::string Manifest::to_json() const {
+  Json json = {{"format_version", kFormatVersion}, {"format", spec.format->name()}};
+  if (spec.format == &text_format()) json["dialect"] = dialect_to_json(spec.dialect);
+  for (const char* list : {"columns", "files"}) json[list] = Json::array();
+  for (const Column& column : columns) json["columns"].push_back(column_to_json(column));
+  for (const WrittenFile& file : files) {
+    json["files"].push_back({{"name", file.name}, {"rows", file.rows}, {"bytes", file.bytes}, {"xxh3", file.checksum}});
+  }
+  return json.dump(2) + "\n";
+}
+
+Manifest Manifest::from_json(std::string_view text) {
+  const Json json = Json::parse(text);
+  if (const int version = json.at("format_version"); version != kFormatVersion) {
+    fail("it has format version {}, and this release reads up to {}; upgrade ladle", version, kFormatVersion);
+  }
+  Manifest manifest;
+  manifest.spec.format = &format_named(json.at("format").get<std::string>());
+  if (manifest.spec.format == &text_format()) manifest.spec.dialect = dialect_from_json(json.at("dialect"));
+  for (const Json& column : json.at("columns")) manifest.columns.push_back(column_from_json(column));
+  for (const Json& file : json.at("files")) {
+    manifest.files.push_back({file.at("name"), file.at("rows"), file.at("bytes"), file.at("xxh3")});
+  }
+  return manifest;
+}
+
+bool spell_alike(const TextDialect& a, const TextDialect& b) { return dialect_to_json(a) == dialect_to_json(b); }
+
+}  // namespace ladle

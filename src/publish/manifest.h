@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/column.h"
+#include "formats/data_file.h"
+#include "formats/format.h"
+#include "storage/location.h"
+
+namespace ladle {
+
+// What ladle wrote into a directory, kept in its .ladle/manifest.json.
+struct Manifest {
+  FormatSpec spec;
+  // An instant stays one here, with its zone, also where the files hold its wall-clock time.
+  Columns columns;
+  std::vector<WrittenFile> files;
+
+  static Location location_in(const Location& directory);
+  // Nothing if the directory has none. Throws if it is damaged or from a newer release.
+  static std::optional<Manifest> read(const Location& directory);
+  void write_into(const Location& directory) const;
+
+  const WrittenFile* find(std::string_view name) const;
+
+  std::string to_json() const;
+  static Manifest from_json(std::string_view text);
+};
+
+// Whether the two put the same bytes between and around values.
+bool spell_alike(const TextDialect& a, const TextDialect& b);
+
+}  // namespace ladle

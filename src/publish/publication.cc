@@ -1,0 +1,141 @@
+#include "publish/publication.h"
+
+#include <fmt/format.h>
+
+#include <random>
+#include <utility>
+
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "formats/data_file.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kLogger = "ladle.Publisher";
+
+// Staging lies beside the root, so that one rename can replace it, or else inside it.
+std::string staging_prefix(const Location& root, bool inside) {
+  return fmt::format("{}{}-", kStagingPrefix, inside ? "self" : checksum_of(root.name()).substr(0, 8));
+}
+
+std::vector<Location> stagings_of(const Location& root) {
+  std::vector<Location> found;
+  for (const bool inside : {false, true}) {
+    const Location directory = inside ? root : root.parent();
+    if (const auto info = directory.stat(); !info || !info->is_directory) continue;
+    const std::string prefix = staging_prefix(root, inside);
+    for (const std::string& name : directory.file_system().list_names(directory.path(), prefix)) {
+      found.push_back(directory / name);
+    }
+  }
+  return found;
+}
+
+void clean_up(const Journal& journal, const Location& staging) {
+  try {
+    journal.discard_retired();
+    staging.remove();
+  } catch (const Error& error) {
+    log::warn(kLogger, "The result is published, but its leftovers remain: {}", error.what());
+  }
+}
+
+// The caller holds the root's lease.
+void settle_dead_jobs(const Location& root, const Publication::Finisher& finisher) {
+  for (const Location& staging : stagings_of(root)) {
+    const auto claim = staging.file_system().try_claim(staging.path());
+    if (!Journal::is_saved_in(staging)) {
+      if (claim) staging.remove();
+      continue;
+    }
+    if (!claim) fail("another user's job died while publishing {}; rerun it as that user", root.to_string());
+    log::info(kLogger, "Finishing a job that died while publishing {}", root.to_string());
+    const Journal journal = Journal::load(staging);
+    journal.roll_forward();
+    if (!journal.action().empty()) {
+      if (!finisher) continue;
+      finisher(journal.action());
+    }
+    journal.erase();
+    clean_up(journal, staging);
+  }
+}
+
+}  // namespace
+
+Publication::Publication(const Location& root, Finisher finisher)
+    : root_(root.canonical()), finisher_(std::move(finisher)) {
+  FileSystem& files = root_.file_system();
+  root_.parent().make_directories();
+  const auto lease = files.lease(root_.parent().path());
+  settle_dead_jobs(root_, finisher_);
+
+  const auto existing = root_.stat();
+  const bool is_directory = existing && existing->is_directory;
+  const bool inside = is_directory && !files.can_replace(root_.path());
+  std::random_device random;
+  staging_ = (inside ? root_ : root_.parent()) /
+             fmt::format("{}{:08x}{:08x}", staging_prefix(root_, inside), random(), random());
+  staging_.make_directories();
+  claim_ = files.try_claim(staging_.path());
+  if (!claim_) fail("cannot lock {}", staging_.to_string());
+}
+
+Publication::~Publication() {
+  try {
+    if (!Journal::is_saved_in(staging_)) staging_.remove();
+  } catch (const std::exception& error) {
+    log::warn(kLogger, "{}", error.what());
+  }
+}
+
+Location Publication::stage_for(const Location& destination) {
+  std::unique_lock lock(mutex_);
+  Location directory = staged_.emplace_back(staging_ / ("new-" + std::to_string(staged_.size())));
+  lock.unlock();
+  directory.make_directories();
+  for (const Location& model : {destination, root_}) {
+    if (const auto info = model.stat(); info && info->is_directory) {
+      directory.file_system().copy_access(model.path(), directory.path());
+      break;
+    }
+  }
+  return directory;
+}
+
+void Publication::commit(const std::function<void(Journal&)>& plan) {
+  FileSystem& files = root_.file_system();
+  auto lease = files.lease(root_.parent().path());
+  const Uninterruptible uninterruptible;
+  settle_dead_jobs(root_, finisher_);
+  Journal journal(staging_);
+  plan(journal);
+  for (const Location& directory : staged_) files.sync_directory(directory.path());
+
+  if (!journal.try_atomically()) {
+    journal.save();
+    try {
+      journal.roll_forward();
+      if (!journal.action().empty()) finisher_(journal.action());
+    } catch (const std::exception&) {
+      // If undoing fails too, the journal stays, and the next command finishes the job.
+      journal.roll_back();
+      journal.erase();
+      throw;
+    }
+    journal.erase();
+  }
+  lease.reset();
+  clean_up(journal, staging_);
+}
+
+void Publication::recover(const Location& root, const Finisher& finisher) {
+  const Location real_root = root.canonical();
+  if (stagings_of(real_root).empty()) return;
+  const auto lease = real_root.file_system().lease(real_root.parent().path());
+  settle_dead_jobs(real_root, finisher);
+}
+
+}  // namespace ladle

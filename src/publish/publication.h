@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "publish/journal.h"
+#include "storage/location.h"
+
+namespace ladle {
+
+// The one way in which files become visible. A job writes into hidden staging directories, then commits renames.
+// If it dies before the commit point, the next command on the same root deletes its staging; if after, that command
+// finishes the renames.
+class Publication {
+ public:
+  // Carries out a journal's action. It must be safe to repeat. If it throws, the renames are undone.
+  using Finisher = std::function<void(const std::string& action)>;
+
+  // `root` is the output directory or table that the job changes. It need not exist.
+  explicit Publication(const Location& root, Finisher finisher = {});
+  ~Publication();
+  Publication(const Publication&) = delete;
+  Publication& operator=(const Publication&) = delete;
+
+  // With symbolic links resolved.
+  const Location& root() const { return root_; }
+
+  // A new, empty directory for files bound for `destination`, with its group, mode and ACLs if it exists.
+  // Safe to call from many threads.
+  Location stage_for(const Location& destination);
+
+  // `plan` runs under the root's lease, so what it sees there stays true until its steps are done.
+  void commit(const std::function<void(Journal&)>& plan);
+
+  // Settles what dead jobs left at `root`. Readers call it first. With no finisher, actions stay for a later call.
+  static void recover(const Location& root, const Finisher& finisher = {});
+
+ private:
+  Location root_;
+  Finisher finisher_;
+  Location staging_;
+  std::unique_ptr<Lease> claim_;
+  std::mutex mutex_;
+  std::vector<Location> staged_;
+};
+
+}  // namespace ladle

@@ -1,0 +1,1 @@
+ladle_layer(storage ladle_core pugixml::pugixml)

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ladle {
+
+struct FileInfo {
+  std::string name;
+  bool is_directory = false;
+  int64_t size = 0;
+  int64_t modified_millis = 0;
+};
+
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+  virtual void write(std::string_view bytes) = 0;
+  // Returns once the bytes would survive a power cut.
+  virtual void close() = 0;
+};
+
+// Held until it is destroyed or its process dies.
+class Lease {
+ public:
+  virtual ~Lease() = default;
+};
+
+// Paths are absolute and normalised. Every method is safe to call from many threads, and throws Error on failure.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // How users write the path, such as hdfs://nn/a.
+  virtual std::string uri(const std::string& path) const = 0;
+  // With symbolic links resolved.
+  virtual std::string canonical(const std::string& path) = 0;
+  // Directories that no command may remove, besides the top-level ones.
+  virtual std::vector<std::string> protected_directories() = 0;
+
+  virtual std::optional<FileInfo> stat(const std::string& path) = 0;
+  // In any order.
+  virtual std::vector<FileInfo> list(const std::string& directory) = 0;
+  // The names that start with `prefix`, cheaply. None if we may not list the directory.
+  virtual std::vector<std::string> list_names(const std::string& directory, std::string_view prefix) = 0;
+  virtual std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) = 0;
+
+  // Fails if the file exists.
+  virtual std::unique_ptr<OutputFile> create(const std::string& path) = 0;
+  virtual void make_directories(const std::string& path) = 0;
+  // Atomic. Fails if `to` exists.
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  // Swaps two directories atomically, or returns false if this store cannot.
+  virtual bool exchange(const std::string& /*a*/, const std::string& /*b*/) { return false; }
+  // Recursive. A missing path is fine.
+  virtual void remove(const std::string& path) = 0;
+  // Removes data that users stored at `former_path`, by way of the trash where there is one.
+  virtual void discard(const std::string& path, const std::string& /*former_path*/) { remove(path); }
+  // Makes the directory's entries survive a power cut.
+  virtual void sync_directory(const std::string& /*path*/) {}
+
+  // Whether we could put a sibling directory, with the same owner and group, in this one's place.
+  virtual bool can_replace(const std::string& directory) = 0;
+  // Owner, group, mode and ACLs, as far as we may set them.
+  virtual void copy_access(const std::string& from_directory, const std::string& to_directory) = 0;
+
+  // Waits for the sole right, among ladle processes, to change the directory's entries. For short spans.
+  virtual std::unique_ptr<Lease> lease(const std::string& directory) = 0;
+  // Marks a scratch directory as in use. Nothing if a live process has, or if it is not ours to claim.
+  virtual std::unique_ptr<Lease> try_claim(const std::string& directory) = 0;
+};
+
+std::shared_ptr<FileSystem> local_file_system();
+
+}  // namespace ladle

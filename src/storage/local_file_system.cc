@@ -1,0 +1,242 @@
+#include <arrow/io/file.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <thread>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "storage/file_system.h"
+
+namespace ladle {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The oldest glibc that we build for has no renameat2, nor its flags.
+constexpr unsigned kRenameNoReplace = 1;
+constexpr unsigned kRenameExchange = 2;
+
+bool rename_with(unsigned flag, const std::string& from, const std::string& to) {
+#if defined(SYS_renameat2)
+  constexpr int kRenameAt2 = SYS_renameat2;
+#else
+  constexpr int kRenameAt2 = 316;
+#endif
+  if (syscall(kRenameAt2, AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flag) == 0) return true;
+  if (errno != EINVAL && errno != ENOSYS) fail_with_errno("rename", from + " to " + to);
+  return false;
+}
+
+void check_code(const std::error_code& code, std::string_view action, const std::string& path) {
+  if (code) fail("cannot {} {}: {}", action, path, code.message());
+}
+
+class Descriptor final : public Lease {
+ public:
+  Descriptor(const std::string& path, int flags) : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  ~Descriptor() override {
+    if (is_open()) ::close(number_);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  bool is_open() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+class LocalOutputFile final : public OutputFile {
+ public:
+  explicit LocalOutputFile(std::string path) : path_(std::move(path)), file_(path_, O_WRONLY | O_CREAT | O_EXCL) {
+    if (!file_.is_open()) fail_with_errno("create", path_);
+  }
+
+  void write(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(file_.number(), bytes.data(), bytes.size());
+      if (written < 0) fail_with_errno("write", path_);
+      bytes.remove_prefix(written);
+      size_ += written;
+    }
+    // Lets the disk work alongside the job, so that the final sync has little left to do.
+    constexpr int64_t kWriteBackBytes = 8 << 20;
+    if (size_ - written_back_ >= kWriteBackBytes) {
+      sync_file_range(file_.number(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
+      written_back_ = size_;
+    }
+  }
+
+  void close() override {
+    if (fdatasync(file_.number()) != 0) fail_with_errno("write", path_);
+  }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  int64_t size_ = 0;
+  int64_t written_back_ = 0;
+};
+
+bool is_member_of(gid_t group) { return group == getegid() || group_member(group) != 0; }
+
+class LocalFileSystem final : public FileSystem {
+ public:
+  std::string uri(const std::string& path) const override { return path; }
+
+  std::string canonical(const std::string& path) override {
+    std::error_code code;
+    std::string resolved = fs::weakly_canonical(path, code).string();
+    check_code(code, "resolve", path);
+    return resolved;
+  }
+
+  std::vector<std::string> protected_directories() override {
+    std::vector<std::string> directories = {fs::current_path().string()};
+    if (const char* home = std::getenv("HOME"); home && *home == '/') directories.push_back(canonical(home));
+    std::error_code no_homes;
+    for (const auto& home : fs::directory_iterator("/home", no_homes)) directories.push_back(home.path().string());
+    return directories;
+  }
+
+  std::optional<FileInfo> stat(const std::string& path) override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+      fail_with_errno("read", path);
+    }
+    return FileInfo{fs::path(path).filename().string(), S_ISDIR(status.st_mode), status.st_size,
+                    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000};
+  }
+
+  std::vector<FileInfo> list(const std::string& directory) override {
+    std::vector<FileInfo> entries;
+    std::error_code code;
+    for (fs::directory_iterator entry(directory, code); !code && entry != fs::directory_iterator();
+         entry.increment(code)) {
+      std::error_code vanished;
+      if (auto info = stat(entry->path().string())) {
+        entries.push_back(std::move(*info));
+      } else if (entry->is_symlink(vanished)) {
+        // A dangling link stays listed, so that reading it fails rather than skips its rows.
+        entries.push_back({.name = entry->path().filename().string()});
+      }
+    }
+    check_code(code, "list", directory);
+    return entries;
+  }
+
+  std::vector<std::string> list_names(const std::string& directory, std::string_view prefix) override {
+    std::vector<std::string> names;
+    for (const auto& entry : fs::directory_iterator(directory, fs::directory_options::skip_permission_denied)) {
+      if (std::string name = entry.path().filename().string(); name.starts_with(prefix))
+        names.push_back(std::move(name));
+    }
+    return names;
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) override {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) fail_with_errno("read", path);
+    return unwrap(arrow::io::ReadableFile::Open(descriptor));
+  }
+
+  std::unique_ptr<OutputFile> create(const std::string& path) override {
+    return std::make_unique<LocalOutputFile>(path);
+  }
+
+  void make_directories(const std::string& path) override {
+    std::error_code code;
+    fs::create_directories(path, code);
+    check_code(code, "create the directory", path);
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    if (rename_with(kRenameNoReplace, from, to)) return;
+    if (stat(to)) fail("cannot rename {} to {}: it exists", from, to);
+    if (::rename(from.c_str(), to.c_str()) != 0) fail_with_errno("rename", from + " to " + to);
+  }
+
+  bool exchange(const std::string& a, const std::string& b) override { return rename_with(kRenameExchange, a, b); }
+
+  void remove(const std::string& path) override {
+    std::error_code code;
+    fs::remove_all(path, code);
+    check_code(code, "remove", path);
+  }
+
+  void sync_directory(const std::string& path) override {
+    const Descriptor directory(path, O_RDONLY);
+    if (!directory.is_open() || (fsync(directory.number()) != 0 && errno != EINVAL)) fail_with_errno("sync", path);
+  }
+
+  bool can_replace(const std::string& directory) override {
+    const std::string parent = fs::path(directory).parent_path().string();
+    const struct stat own = status_of(directory);
+    const bool ours = geteuid() == 0 || (own.st_uid == geteuid() && is_member_of(own.st_gid));
+    return ours && own.st_dev == status_of(parent).st_dev && access(parent.c_str(), W_OK) == 0;
+  }
+
+  void copy_access(const std::string& from, const std::string& to) override {
+    const struct stat status = status_of(from);
+    const uid_t owner = geteuid() == 0 ? status.st_uid : geteuid();
+    if (chown(to.c_str(), owner, status.st_gid) != 0 && errno != EPERM) fail_with_errno("set the group of", to);
+    for (const char* acl : {"system.posix_acl_access", "system.posix_acl_default"}) {
+      std::string value(std::max<ssize_t>(getxattr(from.c_str(), acl, nullptr, 0), 0), '\0');
+      if (value.empty()) {
+        removexattr(to.c_str(), acl);
+      } else if (getxattr(from.c_str(), acl, value.data(), value.size()) < 0 ||
+                 setxattr(to.c_str(), acl, value.data(), value.size(), 0) != 0) {
+        fail_with_errno("copy the ACL of", from);
+      }
+    }
+    if (chmod(to.c_str(), status.st_mode & ALLPERMS) != 0) fail_with_errno("set the mode of", to);
+  }
+
+  std::unique_ptr<Lease> lease(const std::string& directory) override {
+    auto lock = std::make_unique<Descriptor>(directory, O_RDONLY);
+    if (!lock->is_open()) fail_with_errno("lock", directory);
+    while (flock(lock->number(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) fail_with_errno("lock", directory);
+      throw_if_interrupted();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return lock;
+  }
+
+  // A lock on a file, unlike one on a directory, also holds between the clients of an NFS server.
+  std::unique_ptr<Lease> try_claim(const std::string& directory) override {
+    auto lock = std::make_unique<Descriptor>(directory + "/claim", O_RDWR | O_CREAT | O_NOFOLLOW);
+    if (!lock->is_open() || flock(lock->number(), LOCK_EX | LOCK_NB) != 0) return nullptr;
+    return lock;
+  }
+
+ private:
+  static struct stat status_of(const std::string& path) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) fail_with_errno("read", path);
+    return status;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> local_file_system() {
+  static const auto instance = std::make_shared<LocalFileSystem>();
+  return instance;
+}
+
+}  // namespace ladle

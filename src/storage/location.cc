@@ -1,0 +1,102 @@
+#include "storage/location.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kGlobCharacters = "*?[{";
+
+// fnmatch spells {a,b} as @(a|b).
+std::string to_fnmatch_pattern(std::string_view glob) {
+  std::string pattern;
+  int open_braces = 0;
+  for (const char symbol : glob) {
+    if (symbol == '{') {
+      pattern += "@(";
+      ++open_braces;
+    } else if (open_braces > 0 && (symbol == ',' || symbol == '}')) {
+      pattern += symbol == ',' ? '|' : ')';
+      open_braces -= symbol == '}' ? 1 : 0;
+    } else {
+      if (symbol == '(' || symbol == ')' || symbol == '|') pattern += '\\';
+      pattern += symbol;
+    }
+  }
+  return pattern;
+}
+
+}  // namespace
+
+Location::Location(std::shared_ptr<FileSystem> file_system, std::string_view path)
+    : file_system_(std::move(file_system)), path_(std::filesystem::path(path).lexically_normal().string()) {
+  if (path_.find('\0') != std::string::npos) fail("the path {} holds a NUL byte", show(path));
+  if (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
+}
+
+Location Location::local(std::string_view path) {
+  if (path.empty()) fail("a path is empty");
+  return {local_file_system(), std::filesystem::absolute(path).string()};
+}
+
+std::string Location::name() const { return path_.substr(path_.rfind('/') + 1); }
+
+Location Location::parent() const { return with_path(path_.substr(0, std::max<size_t>(path_.rfind('/'), 1))); }
+
+Location Location::operator/(std::string_view relative) const {
+  Location child = with_path((path_ == "/" ? "" : path_) + "/" + std::string(relative));
+  if (!contains(child)) fail("the name {} leads outside {}", show(relative), to_string());
+  return child;
+}
+
+bool Location::contains(const Location& other) const {
+  return file_system_ == other.file_system_ && (path_ == "/" || (other.path_ + "/").starts_with(path_ + "/"));
+}
+
+std::vector<FileInfo> Location::list() const {
+  std::vector<FileInfo> entries = file_system_->list(path_);
+  std::ranges::sort(entries, {}, &FileInfo::name);
+  return entries;
+}
+
+std::string Location::read_all() const {
+  const auto file = file_system_->open(path_);
+  return unwrap(file->ReadAt(0, unwrap(file->GetSize())))->ToString();
+}
+
+void Location::write_new(std::string_view content) const {
+  const auto file = file_system_->create(path_);
+  file->write(content);
+  file->close();
+}
+
+std::vector<Location> Location::glob() const {
+  if (exists()) return {*this};
+  if (path_.find_first_of(kGlobCharacters) == std::string::npos) return {};
+  const bool is_plain = name().find_first_of(kGlobCharacters) == std::string::npos;
+  const std::string pattern = to_fnmatch_pattern(name());
+  std::vector<Location> matches;
+  for (const Location& directory : parent().glob()) {
+    if (is_plain) {
+      if (Location child = directory / name(); child.exists()) matches.push_back(std::move(child));
+    } else if (const auto info = directory.stat(); info && info->is_directory) {
+      for (const FileInfo& entry : directory.list()) {
+        if (fnmatch(pattern.c_str(), entry.name.c_str(), FNM_EXTMATCH | FNM_PERIOD) == 0) {
+          matches.push_back(directory / entry.name);
+        }
+      }
+    }
+  }
+  return matches;
+}
+
+}  // namespace ladle

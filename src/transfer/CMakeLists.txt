@@ -1,0 +1,1 @@
+ladle_layer(transfer ladle_db ladle_publish)

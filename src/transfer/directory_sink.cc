@@ -1,0 +1,190 @@
+#include "transfer/directory_sink.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+using Mode = DirectoryOutput::Mode;
+
+class ReorderingWriter final : public BatchWriter {
+ public:
+  ReorderingWriter(std::unique_ptr<BatchWriter> writer, const std::vector<size_t>& positions)
+      : writer_(std::move(writer)), positions_(positions) {}
+
+  void write(Batch& batch) override {
+    std::vector<ArrayPtr> reordered(batch.columns.size());
+    for (size_t i = 0; i < positions_.size(); ++i) reordered[positions_[i]] = std::move(batch.columns[i]);
+    batch.columns = std::move(reordered);
+    writer_->write(batch);
+  }
+
+  void finish() override { writer_->finish(); }
+
+ private:
+  std::unique_ptr<BatchWriter> writer_;
+  const std::vector<size_t>& positions_;
+};
+
+// The number in a name such as part-m-00003.gz, or -1.
+int64_t part_number(std::string_view name) {
+  if (!name.starts_with("part")) return -1;
+  const std::vector<std::string> pieces = split(name.substr(0, name.find('.')), '-');
+  for (const std::string& piece : pieces) {
+    if (const auto number = piece.size() >= 5 && piece.size() <= 7 ? to_integer(piece) : std::nullopt) return *number;
+  }
+  return -1;
+}
+
+// What the files already in a directory look like: its manifest, or else its first file's own schema.
+std::optional<Manifest> describe_existing(const Location& directory) {
+  if (!directory.exists()) return std::nullopt;
+  const std::vector<FileInfo> entries = directory.list();
+  const auto first = std::ranges::find_if(
+      entries, [](const FileInfo& entry) { return !is_hidden(entry.name) && !entry.is_directory && entry.size > 0; });
+  if (first == entries.end()) return std::nullopt;
+  if (auto manifest = Manifest::read(directory)) return manifest;
+  Manifest found;
+  found.spec.format = &detect_format(directory / first->name, first->size);
+  if (found.spec.format != &text_format()) {
+    found.columns = found.spec.format->open_scan(directory / first->name, first->size, found.spec)->typed_columns();
+  }
+  return found;
+}
+
+}  // namespace
+
+DirectorySink::DirectorySink(DirectoryOutput output, const Columns& source_columns, Losses& losses)
+    : output_(std::move(output)),
+      losses_(losses),
+      suffix_(output_.spec.format->suffix(output_.spec)),
+      publication_(output_.directory),
+      file_position_(source_columns.size()) {
+  require_vacant();
+  output_.spec.dialect.verbatim = output_.writes_manifest && output_.spec.dialect.style == TextDialect::Style::sqoop;
+  manifest_ = {.spec = output_.spec, .columns = source_columns};
+  std::iota(file_position_.begin(), file_position_.end(), 0);
+  if (output_.mode == Mode::append) follow_existing_files(source_columns);
+  const Columns stored = storable_columns(output_.spec, manifest_.columns);
+  for (const size_t position : file_position_) columns_.push_back(stored[position]);
+  staged_ = publication_.stage_for(publication_.root());
+}
+
+void DirectorySink::require_vacant() const {
+  const auto existing = publication_.root().stat();
+  if (existing && output_.mode == Mode::create) {
+    fail("Output directory {} already exists; add --delete-target-dir or --append", output_.directory.to_string());
+  }
+  if (existing && !existing->is_directory) fail("{} is a file, not a directory", output_.directory.to_string());
+}
+
+void DirectorySink::follow_existing_files(const Columns& source_columns) {
+  const auto existing = describe_existing(publication_.root());
+  if (!existing) return;
+  const std::string directory = output_.directory.to_string();
+  if (existing->spec.format != output_.spec.format) {
+    fail("cannot append {} to {}, which holds {}", output_.spec.format->name(), directory,
+         existing->spec.format->name());
+  }
+  if (existing->columns.empty()) return;
+  const bool is_text = output_.spec.format == &text_format();
+  if (is_text && !spell_alike(existing->spec.dialect, output_.spec.dialect)) {
+    fail("cannot append to {}: its files use other delimiters or null texts, which {} lists", directory,
+         Manifest::location_in(output_.directory).to_string());
+  }
+  const std::vector<std::string> names = names_of(existing->columns);
+  const auto positions = match_columns(names_of(source_columns), names);
+  if (!positions || source_columns.size() != names.size()) {
+    fail("cannot append the columns ({}) to {}, whose files have ({}); choose them with --columns",
+         join(names_of(source_columns), ", "), directory, join(names, ", "));
+  }
+  file_position_ = *positions;
+  for (size_t i = 0; i < source_columns.size(); ++i) {
+    const Column& kept = existing->columns[file_position_[i]];
+    Column& column = manifest_.columns[file_position_[i]] = source_columns[i];
+    column.name = kept.name;
+    // Text can follow a source whose types have widened, but not one whose zone has moved.
+    if (is_text && (zone_of(*kept.type).empty() || zone_of(*column.type).empty())) continue;
+    if (!column.type->Equals(*kept.type)) column.source_type = kept.source_type;
+    column.type = kept.type;
+  }
+}
+
+std::string DirectorySink::file_name(int64_t number) const {
+  return output_.naming == DirectoryOutput::Naming::sqoop ? fmt::format("part-m-{:05}{}", number, suffix_)
+                                                          : fmt::format("{:06}_0{}", number, suffix_);
+}
+
+std::unique_ptr<BatchWriter> DirectorySink::open(size_t worker) {
+  std::unique_lock lock(mutex_);
+  WrittenFile& result = files_[worker];
+  lock.unlock();
+  auto writer = create_data_file(staged_ / file_name(static_cast<int64_t>(worker)), output_.spec,
+                                 storable_columns(output_.spec, manifest_.columns), losses_, result);
+  return std::make_unique<ReorderingWriter>(std::move(writer), file_position_);
+}
+
+void DirectorySink::commit() {
+  const Location& directory = publication_.root();
+  bool replaced = false;
+  publication_.commit([&](Journal& journal) {
+    require_vacant();
+    if (output_.mode == Mode::append && directory.exists()) return append(journal);
+    for (const auto& [worker, file] : files_) manifest_.files.push_back(file);
+    if (output_.writes_manifest) manifest_.write_into(staged_);
+    if (output_.naming == DirectoryOutput::Naming::sqoop && output_.mode != Mode::append)
+      (staged_ / "_SUCCESS").write_new("");
+    replaced = directory.exists();
+    journal.replace_directory(staged_, directory);
+  });
+  if (replaced && output_.naming == DirectoryOutput::Naming::sqoop) {
+    log::info("tool.ImportTool", "Destination directory {} deleted.", output_.directory.to_string());
+  }
+}
+
+void DirectorySink::append(Journal& journal) {
+  const Location& directory = publication_.root();
+  const std::vector<FileInfo> entries = directory.list();
+  const std::optional<Manifest> earlier = Manifest::read(directory);
+  // Files that someone has deleted since, as a retention job does, leave the list.
+  for (const WrittenFile& file : earlier ? earlier->files : std::vector<WrittenFile>()) {
+    if (std::ranges::binary_search(entries, file.name, {}, &FileInfo::name)) manifest_.files.push_back(file);
+  }
+  const bool has_rows = std::ranges::any_of(manifest_.files, [](const WrittenFile& file) { return file.rows > 0; });
+  if (earlier && has_rows &&
+      (earlier->spec.format != manifest_.spec.format || names_of(earlier->columns) != names_of(manifest_.columns) ||
+       (manifest_.spec.format == &text_format() && !spell_alike(earlier->spec.dialect, manifest_.spec.dialect)))) {
+    fail("another job gave {} a different layout while this one ran", directory.to_string());
+  }
+
+  int64_t number = 0;
+  for (const FileInfo& entry : entries) number = std::max(number, part_number(entry.name) + 1);
+  const size_t kept_files = manifest_.files.size();
+  for (const auto& [worker, file] : files_) {
+    manifest_.files.push_back(file);
+    manifest_.files.back().name = file_name(number++);
+    journal.move(staged_ / file.name, directory / manifest_.files.back().name);
+  }
+  if (!output_.writes_manifest && !earlier) return;
+  if (!output_.writes_manifest) manifest_.files.resize(kept_files);
+  manifest_.write_into(staged_);
+  if (earlier) journal.retire(Manifest::location_in(directory));
+  journal.move(Manifest::location_in(staged_), Manifest::location_in(directory));
+}
+
+int64_t DirectorySink::bytes_written() const {
+  int64_t bytes = 0;
+  for (const auto& [worker, file] : files_) bytes += file.bytes;
+  return bytes;
+}
+
+}  // namespace ladle

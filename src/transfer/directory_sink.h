@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/stream.h"
+#include "formats/data_file.h"
+#include "publish/manifest.h"
+#include "publish/publication.h"
+
+namespace ladle {
+
+// A sink that ends in files.
+class FileSink : public Sink {
+ public:
+  virtual int64_t bytes_written() const = 0;
+};
+
+struct DirectoryOutput {
+  enum class Mode : uint8_t { create, replace, append };
+  enum class Naming : uint8_t {
+    sqoop,  // part-m-00000, and _SUCCESS
+    hive,   // 000000_0
+  };
+
+  Location directory;
+  Mode mode = Mode::create;  // Before `replace`, ask the cluster whether the directory is removable.
+  Naming naming = Naming::sqoop;
+  FormatSpec spec;
+  bool writes_manifest = true;
+};
+
+// Writes one file for each worker into a plain directory.
+class DirectorySink final : public FileSink {
+ public:
+  DirectorySink(DirectoryOutput output, const Columns& source_columns, Losses& losses);
+
+  const Columns& columns() const override { return columns_; }
+  std::unique_ptr<BatchWriter> open(size_t worker) override;
+  void commit() override;
+  int64_t bytes_written() const override;
+
+ private:
+  void require_vacant() const;
+  void follow_existing_files(const Columns& source_columns);
+  void append(Journal& journal);
+  std::string file_name(int64_t number) const;
+
+  DirectoryOutput output_;
+  Losses& losses_;
+  std::string suffix_;
+  Publication publication_;
+  Location staged_;
+  Manifest manifest_;                  // Its columns are in the files' order.
+  std::vector<size_t> file_position_;  // Of each source column.
+  Columns columns_;
+  std::mutex mutex_;
+  std::map<size_t, WrittenFile> files_;
+};
+
+}  // namespace ladle

@@ -1,0 +1,159 @@
+#include "transfer/file_source.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/column_builder.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "formats/data_file.h"
+
+namespace ladle {
+namespace {
+
+void verify_checksum(const InputFile& file) {
+  if (file.checksum.empty() || checksum_of(file.location) == file.checksum) return;
+  fail(
+      "{} does not have the checksum that {} lists: it is damaged or was edited. If it was edited on purpose, remove "
+      "the "
+      "manifest",
+      file.location.to_string(), Manifest::location_in(file.location.parent()).to_string());
+}
+
+ArrayPtr one_string(const std::string& text) {
+  ColumnBuilder builder(arrow::utf8(), 1);
+  builder.set_bytes(0, text);
+  return builder.finish(1);
+}
+
+}  // namespace
+
+class FileSource::Reader final : public BatchReader {
+ public:
+  Reader(const FileSource& source, const File& file, const FileRange& range) : source_(source), file_(file) {
+    const FileSourceOptions& options = source.options_;
+    ReadRequest request{.field_count = file.layout.field_count,
+                        .may_lack_last_fields = options.matching == Matching::table,
+                        .may_have_surplus_fields = options.matching == Matching::chosen_columns,
+                        .batch_bytes = options.batch_bytes};
+    for (const size_t column : source.selected_) {
+      const auto* field = std::get_if<size_t>(&file.layout.places[column]);
+      const Column* written = field && file.input.manifest && *field < file.input.manifest->columns.size()
+                                  ? &file.input.manifest->columns[*field]
+                                  : nullptr;
+      const bool was_instant = written && !zone_of(*written->type).empty();
+      zones_.push_back(options.time_zone.value_or(was_instant ? zone_of(*written->type) : ""));
+      if (!field) continue;
+      Column& meant = request.columns.emplace_back(options.columns[column]);
+      if (!zones_.back().empty() && !zone_of(*meant.type).empty()) meant.type = instant_type(zones_.back());
+      if (written) meant = as_written(std::move(meant), *written);
+      request.fields.push_back(*field);
+    }
+    reader_ = file.scan->read(range, request, source.losses_);
+  }
+
+  std::optional<Batch> next() override {
+    std::optional<Batch> batch = reader_->next();
+    if (!batch) return std::nullopt;
+    const std::vector<ArrayPtr> fields = std::exchange(batch->columns, {});
+    auto next_field = fields.begin();
+    for (size_t i = 0; i < source_.selected_.size(); ++i) {
+      const FileLayout::Place& place = file_.layout.places[source_.selected_[i]];
+      const Column& column = source_.selected_columns_[i];
+      const auto* constant = std::get_if<std::optional<std::string>>(&place);
+      if (std::holds_alternative<size_t>(place)) {
+        batch->columns.push_back(convert(*next_field++, i, batch->problems));
+      } else if (constant && *constant) {
+        std::vector<Problem> problems;
+        const ArrayPtr value = convert(one_string(**constant), i, problems);
+        if (!problems.empty())
+          fail("{}, partition {}: {}", file_.input.location.to_string(), column.name, problems[0].reason);
+        batch->columns.push_back(repeat_first(value, batch->rows));
+      } else {
+        batch->columns.push_back(all_null(column.type, batch->rows));
+      }
+    }
+    return batch;
+  }
+
+ private:
+  // What the manifest knows of a text field decides its NULL text, and whether it is binary in hex.
+  Column as_written(Column meant, const Column& written) const {
+    if (file_.input.spec.format != &text_format()) return meant;
+    const bool hex_differs = (written.type->id() == arrow::Type::BINARY) != (meant.type->id() == arrow::Type::BINARY);
+    if (written.is_text() || hex_differs)
+      meant.type = written.type->id() == arrow::Type::BINARY ? written.type : arrow::utf8();
+    meant.held_as_text = !written.is_text();
+    return meant;
+  }
+
+  ArrayPtr convert(ArrayPtr array, size_t index, std::vector<Problem>& problems) const {
+    const Column& column = source_.selected_columns_[index];
+    const ProblemReporter reporter(source_.losses_, problems, column.name);
+    Column target{.name = column.name, .type = column.type, .source_type = column.source_type};
+    if (const std::string& zone = zones_[index]; !zone.empty()) {
+      if (!zone_of(*array->type).empty() || !zone_of(*column.type).empty()) {
+        array = conform(array, {.name = column.name, .type = instant_type(zone)}, reporter);
+      }
+    }
+    return conform(array, target, reporter);
+  }
+
+  const FileSource& source_;
+  const File& file_;
+  std::vector<std::string> zones_;  // For each selected column, where it is known.
+  std::unique_ptr<BatchReader> reader_;
+};
+
+FileSource::FileSource(std::vector<InputFile> files, FileSourceOptions options, Losses& losses)
+    : options_(std::move(options)), losses_(losses) {
+  constexpr int64_t kSplitsPerWorker = 16;
+  for (const InputFile& file : files) total_bytes_ += file.size;
+  const int64_t split_bytes =
+      options_.workers <= 1
+          ? INT64_MAX / 2
+          : std::clamp<int64_t>(total_bytes_ / static_cast<int64_t>(options_.workers) / kSplitsPerWorker, 1 << 20,
+                                256 << 20);
+  for (InputFile& input : files) {
+    throw_if_interrupted();
+    if (input.size == 0) continue;
+    std::shared_ptr<const FileScan> scan = input.spec.format->open_scan(input.location, input.size, input.spec);
+    for (const FileRange& range : scan->split(split_bytes)) splits_.push_back({files_.size(), range});
+    FileLayout layout = FileLayout::of(input, *scan, options_.columns, options_.matching);
+    files_.push_back({std::move(input), std::move(scan), std::move(layout)});
+  }
+  std::vector<size_t> all(options_.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  select(std::move(all));
+}
+
+bool FileSource::supplies(size_t column) const {
+  return files_.empty() || std::ranges::any_of(files_, [&](const File& file) {
+           return !std::holds_alternative<FileLayout::Absent>(file.layout.places[column]);
+         });
+}
+
+void FileSource::select(std::vector<size_t> columns) {
+  selected_ = std::move(columns);
+  selected_columns_.clear();
+  for (const size_t column : selected_) selected_columns_.push_back(options_.columns[column]);
+}
+
+int64_t FileSource::estimated_rows() const {
+  int64_t rows = 0;
+  for (const Split& split : splits_) rows += split.range.estimated_rows;
+  return rows;
+}
+
+std::unique_ptr<BatchReader> FileSource::open(size_t /*worker*/, size_t split) {
+  const File& file = files_[splits_[split].file];
+  if (splits_[split].range.begin == 0) verify_checksum(file.input);
+  return std::make_unique<Reader>(*this, file, splits_[split].range);
+}
+
+}  // namespace ladle

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/stream.h"
+#include "transfer/file_layout.h"
+#include "transfer/input_files.h"
+
+namespace ladle {
+
+struct FileSourceOptions {
+  // All that the files may hold, in the order of text's fields, and the columns that partitions supply.
+  Columns columns;
+  Matching matching = Matching::all_fields;
+  size_t workers = 1;  // That will read; it decides the size of splits.
+  int64_t batch_bytes = 256 << 10;
+  std::optional<std::string> time_zone;  // Of wall-clock times and instants; it overrides a manifest's.
+};
+
+// Reads files of any format as the given columns. A file that a manifest lists is checked against it.
+class FileSource final : public Source {
+ public:
+  // Reads the head or footer of each file.
+  FileSource(std::vector<InputFile> files, FileSourceOptions options, Losses& losses);
+
+  // Whether any file or partition has the column, by its index in the options. A file without it gives NULLs.
+  bool supplies(size_t column) const;
+  // Reads only these columns, by their indexes in the options, each at most once. At first it reads them all.
+  void select(std::vector<size_t> columns);
+  int64_t total_bytes() const { return total_bytes_; }
+
+  const Columns& columns() const override { return selected_columns_; }
+  size_t split_count() const override { return splits_.size(); }
+  int64_t estimated_rows() const override;
+  // The batches have the columns' types, but their limits are left to the runner.
+  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override;
+
+ private:
+  struct File {
+    InputFile input;
+    std::shared_ptr<const FileScan> scan;
+    FileLayout layout;
+  };
+  struct Split {
+    size_t file;
+    FileRange range;
+  };
+  class Reader;
+
+  FileSourceOptions options_;
+  Losses& losses_;
+  int64_t total_bytes_ = 0;
+  std::vector<File> files_;
+  std::vector<Split> splits_;
+  std::vector<size_t> selected_;
+  Columns selected_columns_;
+};
+
+}  // namespace ladle

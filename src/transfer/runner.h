@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "core/losses.h"
+#include "core/stream.h"
+
+namespace ladle {
+
+class Rejects;
+
+struct RunOptions {
+  size_t workers = 1;  // At most.
+  // Batches that a second thread reads ahead of each writer. Unset: some if there are idle cores, else none.
+  std::optional<size_t> read_ahead;
+  Rejects* rejects = nullptr;  // With none, the first problem stops the job.
+  bool shows_progress = true;
+};
+
+size_t available_cores();
+
+// How many workers `run` uses. At least one, so that an empty source still gives a file.
+size_t worker_count(const Source& source, size_t at_most);
+
+// Moves every row of the source into the sink, conformed to the sink's columns, and returns how many the sink took.
+// The caller then commits. The first failure cancels the other workers, and is thrown.
+int64_t run(Source& source, Sink& sink, Losses& losses, const RunOptions& options);
+
+}  // namespace ladle
