@@ -1,0 +1,1 @@
+ladle_layer(catalog ladle_formats SQLite::sqlite)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/definitions.h"
+#include "storage/cluster.h"
+
+namespace ladle {
+
+// Keeps definitions, and nothing else: it never deletes data, and is always given locations. The database "default"
+// always exists. Lists are sorted. Use it from one thread at a time; other processes may change it at any moment.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual std::vector<std::string> list_databases() = 0;
+  virtual std::optional<HiveDatabase> find_database(const std::string& name) = 0;
+  // Returns false, having changed nothing, if the name is taken.
+  virtual bool create_database(const HiveDatabase& database) = 0;
+  // Throws if it has tables. A missing one is fine.
+  virtual void drop_database(const std::string& name) = 0;
+
+  // None if the database is missing.
+  virtual std::vector<std::string> list_tables(const std::string& database) = 0;
+  virtual std::optional<HiveTable> find_table(const TableName& name) = 0;
+  // Returns false, having changed nothing, if the name is taken. Throws if the database is missing.
+  virtual bool create_table(const HiveTable& table) = 0;
+  // Stores the columns, SerDe parameters and table parameters, and keeps what HiveTable does not express.
+  virtual void alter_table(const HiveTable& table) = 0;
+  // With its partitions. A missing one is fine.
+  virtual void drop_table(const TableName& name) = 0;
+
+  virtual std::vector<PartitionValues> list_partitions(const HiveTable& table) = 0;
+  // Those that exist, in the order asked for. These calls take any number of partitions.
+  virtual std::vector<HivePartition> find_partitions(const HiveTable& table,
+                                                     std::span<const PartitionValues> wanted) = 0;
+  // Passes over those that exist.
+  virtual void add_partitions(const HiveTable& table, std::span<const HivePartition> partitions) = 0;
+  // Stores their storage descriptors, and keeps what HivePartition does not express.
+  virtual void alter_partitions(const HiveTable& table, std::span<const HivePartition> partitions) = 0;
+  // Passes over those that are missing.
+  virtual void drop_partitions(const HiveTable& table, std::span<const PartitionValues> partitions) = 0;
+
+  // Called after the files of these partitions have changed or, with none, those of an unpartitioned table.
+  virtual void forget_statistics(const HiveTable& /*table*/, std::span<const PartitionValues> /*partitions*/) {}
+
+  // Makes the calls in `changes` one transaction, if this catalog has them.
+  virtual void atomically(const std::function<void()>& changes) { changes(); }
+};
+
+// The cluster's metastore, or the embedded catalog, which is created on first use.
+std::unique_ptr<Catalog> open_catalog(const Cluster& cluster);
+
+}  // namespace ladle

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "catalog/definitions.h"
+#include "core/column.h"
+#include "formats/format.h"
+
+// Between a table's definition and the columns and formats that readers and writers take.
+namespace ladle {
+
+inline constexpr std::string_view kLazySimpleSerde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+inline constexpr std::string_view kOpenCsvSerde = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
+
+enum class StoredAs : uint8_t { textfile, csvfile, orc, parquet };
+
+// The word after STORED AS, in any case; also ORCFILE and PARQUETFILE. Throws for any other.
+StoredAs parse_stored_as(std::string_view word);
+std::string_view name_of(StoredAs stored_as);  // In upper case.
+
+// Sets the input format, output format and SerDe. For ROW FORMAT SERDE, set `serde` afterwards.
+void set_stored_as(StorageDescriptor& storage, StoredAs stored_as);
+// By the input format; nothing if ladle does not know it.
+std::optional<StoredAs> stored_as_of(const StorageDescriptor& storage);
+
+// The clauses of ROW FORMAT DELIMITED, with their escapes resolved.
+struct RowFormat {
+  std::optional<std::string> fields;
+  std::optional<std::string> escape;
+  std::optional<std::string> collection_items;
+  std::optional<std::string> map_keys;
+  std::optional<std::string> lines;
+  std::optional<std::string> null_text;
+};
+
+// Sets the SerDe parameters that Hive would. Throws for what Hive would misread, such as a delimiter of two bytes.
+void set_row_format(StorageDescriptor& storage, const RowFormat& row_format);
+
+// How the files of a table or partition are read and written. Throws if ladle does not know its classes.
+FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_parameters);
+
+// The columns in the files. Under OpenCSVSerde they are all strings, as in Hive.
+Columns data_columns(const HiveTable& table);
+Columns partition_columns(const HiveTable& table);
+// The data columns, then the partition keys: what SELECT * gives.
+Columns table_columns(const HiveTable& table);
+
+// A column as a new table declares it: the name in lower case, and the Arrow type in Hive's spelling.
+FieldSchema field_of(const Column& column);
+
+}  // namespace ladle

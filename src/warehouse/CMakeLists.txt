@@ -1,0 +1,1 @@
+ladle_layer(warehouse ladle_catalog ladle_transfer)

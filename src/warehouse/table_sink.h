@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transfer/directory_sink.h"
+#include "warehouse/warehouse.h"
+
+namespace ladle {
+
+struct TableOutput {
+  enum class Creation : uint8_t {
+    none,        // `table` is the catalog's.
+    create,      // `table` is a new definition, which appears with its rows at commit. The name must be free.
+    if_missing,  // The same, but a table of the same layout that another job creates meanwhile will do.
+  };
+
+  HiveTable table;
+  Creation creation = Creation::none;
+  // Replaces the table's rows; if it has keys, those of the static partition or of the dynamic ones that get rows.
+  bool overwrite = false;
+  // The keys that this gives no value are dynamic: the source supplies them.
+  PartitionSpec partition;
+  // The table's column or dynamic key for each of the source's; the others are NULL. If empty, the source has the
+  // data columns and then the dynamic keys, in order.
+  std::vector<std::string> columns;
+  std::optional<Codec> codec;  // For a table that names none.
+};
+
+// Refuses views, and transactional and bucketed tables. Only `commit` uses the warehouse again.
+std::unique_ptr<FileSink> open_table_sink(Warehouse& warehouse, TableOutput output, const Columns& source_columns,
+                                          Losses& losses);
+
+}  // namespace ladle
