@@ -45,6 +45,7 @@ def toolchain_flags(compiler: str) -> list[str]:
         f"--target={output_of([compiler, '-dumpmachine'])}",
         f"--sysroot={output_of([compiler, '-print-sysroot'])}",
         f"--gcc-install-dir={Path(output_of([compiler, '-print-libgcc-file-name'])).parent}",
+        f"-isystem{Path(compiler).parents[1] / 'include'}",  # Built into conda's GCC.
         "-Wno-everything",  # Warnings are GCC's job.
     ]
 

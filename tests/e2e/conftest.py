@@ -44,3 +44,11 @@ db = database_fixture("db", *ALL)
 def spark(tmp_path_factory):
     with local_spark(tmp_path_factory.mktemp("spark")) as session:
         yield session
+
+
+@pytest.fixture
+def mysql_without_local_infile(mysql) -> Iterator[Database]:
+    """MySQL as it is installed, refusing LOAD DATA LOCAL."""
+    mysql.execute("SET GLOBAL local_infile = OFF")
+    yield mysql
+    mysql.execute("SET GLOBAL local_infile = ON")

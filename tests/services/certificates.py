@@ -26,6 +26,6 @@ class Certificates:
         self._issue("client", *signed)
 
     def _issue(self, name: str, *options: str) -> None:
-        request = [OPENSSL, "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-quiet", "-days", DAYS]
+        request = [OPENSSL, "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-days", DAYS]
         files = ["-subj", f"/CN=ladle test {name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        subprocess.run([*request, *files, *options], cwd=self.directory, check=True)
+        subprocess.run([*request, *files, *options], cwd=self.directory, check=True, capture_output=True)

@@ -72,8 +72,12 @@ class Database(ABC):
         """The table's rows, ordered by its first column."""
         return self.rows(f"SELECT * FROM {table} ORDER BY 1")
 
+    def exact_contents(self, table: str = "t") -> list[str]:
+        """Like `contents`, in a form that differs whenever a stored value does."""
+        return [repr(row) for row in self.contents(table)]
+
     def insert(self, table: str, rows: Iterable[Sequence]) -> None:
-        rows = list(rows)
+        rows = list(map(tuple, rows))
         if rows:
             with closing(self.connection.cursor()) as cursor:
                 cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join([self.placeholder] * len(rows[0]))})", rows)
@@ -118,6 +122,9 @@ class Postgres(ServerDatabase):
     def numbers(self, count: int) -> str:
         return f"generate_series(1, {count}) AS numbers (n)"
 
+    def exact_contents(self, table: str = "t") -> list[str]:
+        return sorted(text for (text,) in self.rows(f"SELECT whole::text FROM {table} AS whole"))
+
 
 class MySql(ServerDatabase):
     """MySQL or MariaDB."""
@@ -143,6 +150,13 @@ class MySql(ServerDatabase):
 
     def analyze(self, table: str = "t") -> None:
         self.execute(f"ANALYZE TABLE {table}")
+
+    def exact_contents(self, table: str = "t") -> list[str]:
+        # The server prints only six digits of a FLOAT, and the driver takes a VECTOR for text.
+        forms = {"float": "`{}` * 1e0", "vector": "HEX(`{}`)"}
+        columns = self.rows(f"SHOW COLUMNS FROM {table}")
+        items = [forms.get(kind.partition("(")[0], "`{}`").format(name) for name, kind, *_ in columns]
+        return [repr(row) for row in self.rows(f"SELECT {', '.join(items)} FROM {table} ORDER BY 1")]
 
 
 class Sqlite(Database):

@@ -45,8 +45,18 @@ def lines(directory: str | Path = "out") -> list[str]:
 
 
 def ids(directory: str | Path = "out") -> list[int]:
-    """The first field of every line, sorted."""
-    return sorted(int(line.partition(",")[0]) for line in lines(directory))
+    """The first column, in any format, sorted."""
+    return sorted(key for path in parts(directory) for key in file_ids(path))
+
+
+def file_ids(path: Path) -> list[int]:
+    if path.suffix in (".parquet", ".orc"):
+        return read_file(path).column(0).to_pylist()
+    return [int(line.partition(",")[0]) for line in file_text(path).splitlines()]
+
+
+def up_to(count: int) -> list[int]:
+    return list(range(1, count + 1))
 
 
 def read_file(path: Path) -> pa.Table:

@@ -1,0 +1,150 @@
+"""Whatever goes wrong, the table is as it was."""
+
+import signal
+
+import pytest
+
+from harness import files
+from harness.accounts import account, login
+from harness.commands import exporting
+from harness.relay import Relay
+from harness.sessions import other_sessions
+from harness.waiting import wait_until
+
+OLD = [(0, 0, "old")]
+FILE_ROWS = 10_000
+ROWS = 4 * FILE_ROWS
+
+
+def create_target(db) -> None:
+    db.create("id INT PRIMARY KEY, n INT NOT NULL CHECK (n >= 0), s VARCHAR(60)", OLD)
+
+
+def write_input(last_line: str = "") -> None:
+    for part in range(4):
+        keys = range(part * FILE_ROWS + 1, (part + 1) * FILE_ROWS + 1)
+        files.write(
+            f"in/part-{part}", "".join(f"{key},1,{'x' * 60}\n" for key in keys) + (last_line if part == 3 else "")
+        )
+
+
+def test_bad_last_line_then_a_rerun(ladle, db):
+    create_target(db)
+    write_input("-1,nine,x\n")
+    ladle.fail(exporting(db), "-m", 4).mentions("part-3", FILE_ROWS + 1, "nine")
+    assert db.contents() == OLD
+    write_input("-1,9,x\n")
+    ladle.run(exporting(db), "-m", 4)
+    assert db.count() == ROWS + 2
+
+
+@pytest.mark.parametrize("last_line", ["0,1,taken\n", "-1,-1,checked\n", "-1,null,required\n"])
+def test_constraint_violation(ladle, db, last_line):
+    create_target(db)
+    write_input(last_line)
+    ladle.fail(exporting(db), "-m", 4).mentions("part-3", FILE_ROWS + 1)
+    assert db.contents() == OLD
+
+
+def test_same_key_in_two_files_does_not_hang(ladle, db):
+    create_target(db)
+    write_input("1,1,again\n")
+    assert len(ladle.fail(exporting(db), "-m", 4).errors) == 1
+    assert db.contents() == OLD
+
+
+def test_same_key_in_two_files_of_an_upsert_does_not_hang(ladle, db):
+    create_target(db)
+    write_input("1,1,again\n")
+    result = ladle.attempt(exporting(db), "-m", 4, "--update-key", "id", "--update-mode", "allowinsert")
+    assert (result.status, db.count()) in [(0, ROWS + 1), (1, 1)]
+
+
+def test_deferred_constraint_is_checked_before_any_commit(ladle, postgres):
+    postgres.create("id INT PRIMARY KEY", [(1,)], table="parents")
+    postgres.create("id INT PRIMARY KEY, n INT REFERENCES parents DEFERRABLE INITIALLY DEFERRED, s TEXT")
+    write_input("-1,404,orphan\n")
+    ladle.fail(exporting(postgres), "-m", 4).mentions(404)
+    assert postgres.count() == 0
+
+
+def test_foreign_key_is_enforced(ladle, db):
+    db.create("id INT PRIMARY KEY", [(1,)], table="parents")
+    db.create("id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES parents (id)")
+    files.write("in/rows", "1,1\n2,404\n")
+    ladle.fail(exporting(db)).mentions("line 2")
+    assert db.count() == 0
+
+
+def test_rows_that_refer_to_rows_in_earlier_files(ladle, db):
+    db.create("id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id)")
+    for part in range(4):
+        keys = range(part * 2000, (part + 1) * 2000)
+        files.write(f"in/part-{part}", "".join(f"{key},{key // 2 if key else 'null'}\n" for key in keys))
+    ladle.run(exporting(db), "-m", 4)
+    assert db.count() == 8000
+
+
+@pytest.mark.parametrize("mishap", ["lost connection", signal.SIGINT, signal.SIGKILL])
+def test_mishap_halfway(ladle, server, mishap):
+    create_target(server)
+    write_input()
+    with Relay(server) as relay:
+        job = ladle.start(exporting(relay.flags()), "-m", 2)
+        wait_until(lambda: len(relay.held) == 2, job)
+        if mishap == "lost connection":
+            relay.cut_one()
+        else:
+            job.process.send_signal(mishap)
+        result = job.wait()
+    assert result.status != 0
+    assert len(result.errors) == (mishap != signal.SIGKILL)
+    wait_until(lambda: not other_sessions(server))
+    assert server.contents() == OLD
+
+
+@pytest.mark.parametrize(
+    ("privileges", "flags"),
+    [
+        ("SELECT, INSERT", []),
+        ("SELECT, UPDATE", ["--update-key", "id"]),
+        ("SELECT, INSERT, UPDATE", ["--update-key", "id", "--update-mode", "allowinsert"]),
+        ("SELECT, INSERT, DELETE", ["--replace"]),
+    ],
+)
+def test_reading_and_writing_the_table_is_privilege_enough(ladle, server, privileges, flags):
+    create_target(server)
+    if server.kind == "postgres":
+        server.execute(f"REVOKE TEMPORARY ON DATABASE {server.name} FROM PUBLIC")
+    write_input("0,5,new\n" if flags else "-1,5,new\n")
+    with account(server, "pw", privileges) as user:
+        ladle.run(exporting(login(server, user)), "--password", "pw", "-m", 4, flags)
+    assert server.value("SELECT n FROM t WHERE s = 'new'") == 5
+
+
+def test_table_without_transactions_needs_lossy(ladle, mysql_family):
+    mysql_family.execute("CREATE TABLE t (id INT) ENGINE = MyISAM")
+    files.write("in/rows", "1\n")
+    ladle.fail(exporting(mysql_family)).mentions("transactions")
+    assert mysql_family.count() == 0
+    ladle.run(exporting(mysql_family), "--lossy", "transactions")
+    assert mysql_family.contents() == [(1,)]
+
+
+def test_duplicate_without_local_infile(ladle, mysql_without_local_infile):
+    create_target(mysql_without_local_infile)
+    write_input("0,1,taken\n")
+    ladle.fail(exporting(mysql_without_local_infile), "-m", 4).mentions("part-3", FILE_ROWS + 1)
+    assert mysql_without_local_infile.contents() == OLD
+
+
+def test_sqoops_batching_flags_commit_nothing_early(ladle, db):
+    create_target(db)
+    generic = ["-Dsqoop.export.records.per.statement=1", "-Dsqoop.export.statements.per.transaction=1"]
+    command = ["export", *generic, *exporting(db)[1:], "--batch", "--direct", "--validate"]
+    files.write("in/rows", "1,1,a\n2,1,b\n3,-1,c\n")
+    ladle.fail(command)
+    assert db.contents() == OLD
+    files.write("in/rows", "1,1,a\n")
+    assert "Data successfully validated" in ladle.run(command).stderr
+    assert db.count() == 2

@@ -1,0 +1,60 @@
+"""One large file is shared among the connections, and read to its end."""
+
+import pyarrow as pa
+import pyarrow.orc
+import pytest
+
+from harness import files
+from harness.commands import exporting
+
+ROWS = 100_000
+PADDING = "x" * 300
+
+
+@pytest.fixture
+def target(postgres):
+    postgres.create("id INT, s TEXT")
+    return postgres
+
+
+def assert_loaded_in_parallel(target, value: str, rows: int = ROWS) -> None:
+    assert target.rows("SELECT s, COUNT(*), COUNT(DISTINCT id) FROM t GROUP BY s") == [(value, rows, rows)]
+    # Each row records the transaction that wrote it.
+    assert target.value("SELECT COUNT(DISTINCT xmin::text) FROM t") > 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "field", "value"),
+    [
+        ([], PADDING, PADDING),
+        (["--csv"], f'"{PADDING}\n7,""\n8,"', f'{PADDING}\n7,"\n8,'),
+        (["--input-escaped-by", "\\"], f"{PADDING}\\\n7\\,\\\\", f"{PADDING}\n7,\\"),
+    ],
+    ids=["plain", "quoted line breaks", "escaped line breaks"],
+)
+def test_text(ladle, target, flags, field, value):
+    files.write("in/rows", "id,s\n" + "".join(f"{key},{field}\n" for key in range(ROWS)))
+    ladle.run(exporting(target), "-m", 4, "--skip-lines", 1, flags)
+    assert_loaded_in_parallel(target, value)
+
+
+def test_line_number_far_into_a_file(ladle, target):
+    files.write("in/rows", "".join(f"{'oops' if key == 91_234 else key},{PADDING}\n" for key in range(1, ROWS)))
+    ladle.fail(exporting(target), "-m", 4).mentions(91_234, "oops")
+
+
+@pytest.mark.parametrize("file_format", files.COLUMNAR)
+def test_every_stripe_and_row_group(ladle, target, file_format):
+    rows = 4 * ROWS
+    table = pa.table({"id": range(rows), "s": ["same" * 20] * rows})
+    options = {"orc": {"stripe_size": 1 << 20}, "parquet": {"row_group_size": 30_000, "use_dictionary": False}}
+    path = files.write_table(
+        "in/rows",
+        table,
+        file_format,
+        compression="uncompressed" if file_format == "orc" else None,
+        **options[file_format],
+    )
+    assert file_format != "orc" or pa.orc.ORCFile(path).nstripes > 4
+    ladle.run(exporting(target), "-m", 4)
+    assert_loaded_in_parallel(target, "same" * 20, rows)

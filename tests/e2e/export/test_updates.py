@@ -1,0 +1,137 @@
+"""--update-key, with and without inserts."""
+
+import pytest
+
+from harness import files
+from harness.commands import exporting
+from harness.relay import Relay
+
+UPSERT = ["--update-mode", "allowinsert"]
+OLD = [(1, "old", 10), (2, "old", 20), (3, "same", 30)]
+
+
+@pytest.fixture
+def target(db):
+    db.create("id INT PRIMARY KEY, s VARCHAR(9), n INT", OLD)
+    return db
+
+
+def test_updateonly_counts_the_rows_that_match_nothing(ladle, target):
+    files.write("in/rows", "2,new,null\n3,same,30\n9,stray,90\n")
+    report = ladle.report(exporting(target), "--update-key", "id")
+    assert target.contents() == [OLD[0], (2, "new", None), OLD[2]]
+    assert (report["inserted"], report["updated"], report["unmatched"]) == (0, 2, 1)
+
+
+def test_allowinsert_tells_inserted_from_updated(ladle, target):
+    files.write("in/rows", "2,new,21\n8,fresh,80\n9,fresh,90\n")
+    report = ladle.report(exporting(target), "--update-key", "id", UPSERT)
+    assert target.contents() == [OLD[0], (2, "new", 21), OLD[2], (8, "fresh", 80), (9, "fresh", 90)]
+    assert (report["inserted"], report["updated"], report["unmatched"]) == (2, 1, 0)
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_values_follow_columns_in_any_order_and_others_stay(ladle, db, mode):
+    db.create("a INT, b INT, x INT, y INT, kept INT, PRIMARY KEY (a, b)", [(1, 1, 0, 0, 5), (1, 2, 0, 0, 6)])
+    files.write("in/rows", "200,2,100,1\n")
+    ladle.run(exporting(db), "--columns", "y,b,x,a", "--update-key", "a,b", "--update-mode", mode)
+    assert sorted(db.contents()) == [(1, 1, 0, 0, 5), (1, 2, 100, 200, 6)]
+
+
+def test_update_of_some_columns_ignores_required_ones(ladle, db):
+    db.create("id INT PRIMARY KEY, s VARCHAR(9), required INT NOT NULL", [(1, "old", 5)])
+    files.write("in/rows", "1,new\n")
+    ladle.run(exporting(db), "--columns", "id,s", "--update-key", "id")
+    assert db.contents() == [(1, "new", 5)]
+
+
+def test_key_that_is_not_unique_updates_every_match(ladle, target):
+    files.write("in/rows", "old,0\n")
+    ladle.run(exporting(target), "--columns", "s,n", "--update-key", "s")
+    assert target.contents() == [(1, "old", 0), (2, "old", 0), OLD[2]]
+
+
+def test_allowinsert_when_every_column_is_a_key(ladle, db):
+    db.create("a INT, b INT, PRIMARY KEY (a, b)", [(1, 1)])
+    files.write("in/rows", "1,1\n2,2\n")
+    ladle.run(exporting(db), "--update-key", "a,b", UPSERT)
+    assert db.contents() == [(1, 1), (2, 2)]
+
+
+def test_allowinsert_with_no_unique_index_never_duplicates(ladle, db):
+    db.create("id INT, s VARCHAR(9)", [(1, "old")])
+    files.write("in/rows", "1,new\n2,new\n")
+    ladle.run(exporting(db), "--update-key", "id", UPSERT)
+    assert db.contents() == [(1, "new"), (2, "new")]
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_last_line_for_a_key_wins_as_in_sqoop(ladle, target, mode):
+    files.write("in/rows", "1,first,1\n1,second,2\n")
+    ladle.run(exporting(target), "--update-key", "id", "--update-mode", mode, "-m", 1)
+    assert target.contents() == [(1, "second", 2), *OLD[1:]]
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_many_rows_in_parallel(ladle, db, mode):
+    db.create("id INT PRIMARY KEY, n INT")
+    db.generate("n * 2, 0", 10_000)
+    for part in range(4):
+        files.write(f"in/{part}", "".join(f"{key},{key}\n" for key in range(part * 5000 + 1, part * 5000 + 5001)))
+    ladle.run(exporting(db), "--update-key", "id", "--update-mode", mode, "-m", 4)
+    step = 2 if mode == "updateonly" else 1
+    assert db.contents() == [(key, key) for key in range(step, 20_001, step)]
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_postgres_updates_are_set_based(ladle, postgres, mode):
+    postgres.create("id INT PRIMARY KEY, n INT")
+    postgres.generate("n, 0", 5000)
+    postgres.execute(
+        "CREATE TABLE statements ()",
+        """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO statements DEFAULT VALUES; RETURN NULL; END'""",
+        "CREATE TRIGGER counted AFTER UPDATE ON t FOR EACH STATEMENT EXECUTE FUNCTION note()",
+    )
+    files.write("in/rows", "".join(f"{key},1\n" for key in files.up_to(5000)))
+    ladle.run(exporting(postgres), "--update-key", "id", "--update-mode", mode)
+    assert postgres.value("SELECT SUM(n) FROM t") == 5000
+    assert 1 <= postgres.count("statements") <= 50
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_mysql_updates_are_set_based(ladle, mysql_family, mode):
+    mysql_family.create("id INT PRIMARY KEY, n INT")
+    mysql_family.generate("n, 0", 5000)
+    files.write("in/rows", "".join(f"{key},1\n" for key in files.up_to(5000)))
+    with Relay(mysql_family, hold_after=float("inf")) as relay:
+        ladle.run(exporting(relay.flags()), "--update-key", "id", "--update-mode", mode, "-m", 1)
+    assert mysql_family.value("SELECT SUM(n) FROM t") == 5000
+    assert relay.replies < 500
+
+
+def test_failed_update_changes_nothing(ladle, db):
+    db.create("id INT PRIMARY KEY, n INT CHECK (n >= 0)", [(1, 0), (2, 0)])
+    files.write("in/rows", "1,5\n2,-5\n")
+    ladle.fail(exporting(db), "--update-key", "id").mentions("line 2")
+    assert db.contents() == [(1, 0), (2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["--update-key", "absent"], "absent"),
+        (["--update-key", "id", "--columns", "s,n"], "--columns"),
+        (["--update-key", "id", "--update-mode", "sometimes"], "sometimes"),
+        (["--update-key", "id", "--staging-table", "s"], "--staging-table"),
+        (["--update-key", "id", "--replace"], "--replace"),
+        (["--clear-staging-table"], "--staging-table"),
+        (["--staging-table", "T"], "--staging-table"),
+        (["--call", "p"], "--call"),
+    ],
+)
+def test_contradictory_flags_are_refused(ladle, sqlite, flags, named):
+    sqlite.create("id INT PRIMARY KEY, s VARCHAR(9), n INT", OLD)
+    files.write("in/rows", "1,new,0\n")
+    assert named in ladle.fail(exporting(sqlite), flags).stderr
+    assert sqlite.contents() == OLD

@@ -1,0 +1,78 @@
+"""A TCP relay between ladle and a test server, which holds a job halfway for as long as a test needs."""
+
+import socket
+import threading
+from contextlib import suppress
+
+from .databases import ServerDatabase
+from .services import HOST
+
+# Small buffers, so that holding the relay soon holds the sender.
+BUFFER_BYTES = 64 * 1024
+
+
+class Relay:
+    """Holds each connection once it has carried `hold_after` bytes in one direction, until `release`."""
+
+    def __init__(self, database: ServerDatabase, hold_after: float = 200_000) -> None:
+        self.held: list[socket.socket] = []
+        self.connections = 0
+        self.replies = 0  # At least one for each round trip.
+        self.sent = bytearray()  # The start of what each client sent.
+        self._database = database
+        self._hold_after = hold_after
+        self._released = threading.Event()
+        self._sockets: list[socket.socket] = []
+        self._listener = socket.create_server((HOST, 0))
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self) -> "Relay":
+        return self
+
+    def __exit__(self, *_) -> None:
+        self.release()
+        for each in (self._listener, *self._sockets):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+            each.close()
+
+    def flags(self, **properties: object) -> list[str]:
+        """The flags that connect ladle through the relay."""
+        direct, relayed = (f":{port}/" for port in (self._database.port, self._listener.getsockname()[1]))
+        return [word.replace(direct, relayed) for word in self._database.flags(**properties)]
+
+    def release(self) -> None:
+        self._released.set()
+
+    def cut_one(self) -> None:
+        """Breaks one held connection, and releases the others."""
+        self.held[0].shutdown(socket.SHUT_RDWR)
+        self.release()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                self.connections += 1
+                server = socket.create_connection((HOST, self._database.port))
+                self._sockets += [client, server]
+                for source, target in ((client, server), (server, client)):
+                    source.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
+                    source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self._pump, args=(source, target, client), daemon=True).start()
+
+    def _pump(self, source: socket.socket, target: socket.socket, client: socket.socket) -> None:
+        carried = 0
+        with suppress(OSError):
+            while data := source.recv(BUFFER_BYTES):
+                if source is client and carried < BUFFER_BYTES:
+                    self.sent += data
+                self.replies += source is not client
+                carried += len(data)
+                if carried > self._hold_after and not self._released.is_set():
+                    self.held.append(client)
+                    self._released.wait()
+                target.sendall(data)
+        for end in (source, target):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)

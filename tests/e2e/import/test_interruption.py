@@ -1,0 +1,151 @@
+"""An import that is cut short publishes nothing."""
+
+import resource
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import files
+from harness.commands import importing, querying
+from harness.relay import Relay
+from harness.sessions import kill_session, other_sessions
+from harness.waiting import wait_until
+
+ROWS = 30_000
+
+
+def create_rows(db) -> None:
+    """More bytes than the buffers between the server and a held relay take."""
+    db.create("id INT PRIMARY KEY, s TEXT")
+    db.generate(f"n, '{'x' * 600}'", ROWS)
+
+
+@pytest.fixture
+def old_output(ladle):
+    files.write("out/part-m-00000", "0,old\n")
+    return files.tree()
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_signal_cancels_the_query_and_cleans_up(ladle, server, old_output, signal_number):
+    server.create("id INT PRIMARY KEY", [(1,)])
+    sleep = "pg_sleep(600)::text" if server.kind == "postgres" else "SLEEP(600)"
+    query = f"SELECT id, {sleep} AS slept FROM t WHERE $CONDITIONS"
+    job = ladle.start(querying(server, query), "-m", 1, "--delete-target-dir")
+    wait_until(lambda: server.rows(sleepers(server)), job)
+    job.process.send_signal(signal_number)
+    assert job.wait().status != 0
+    assert files.tree() == old_output
+    wait_until(lambda: not other_sessions(server))
+
+
+def sleepers(server) -> str:
+    if server.kind == "postgres":
+        return "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+    return "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'"
+
+
+def test_ctrl_c_while_the_network_is_silent(ladle, server, old_output):
+    create_rows(server)
+    with Relay(server) as relay:
+        job = ladle.start(importing(relay.flags()), "-m", 2, "--delete-target-dir")
+        wait_until(lambda: relay.held, job)
+        job.process.send_signal(signal.SIGINT)
+        assert job.wait().status != 0
+    assert files.tree() == old_output
+
+
+def test_kill_leaves_the_old_data_and_the_rerun_leaves_no_litter(ladle, server, old_output):
+    create_rows(server)
+    with Relay(server) as relay:
+        job = ladle.start(importing(relay.flags()), "-m", 2, "--delete-target-dir")
+        wait_until(lambda: relay.held, job)
+        job.process.kill()
+        job.wait()
+    assert files.names(".") == ["out"]
+    assert files.lines() == ["0,old"]
+    ladle.run(importing(server), "-m", 2, "--delete-target-dir")
+    assert files.ids() == files.up_to(ROWS)
+    assert [path.name for path in Path().iterdir()] == ["out"]
+    assert sorted(Path().rglob("part-*")) == files.parts()
+
+
+def test_kill_while_publishing_is_finished_or_undone_by_the_next_job(ladle, sqlite, old_output):
+    sqlite.create("id INTEGER PRIMARY KEY")
+    sqlite.generate("n", 20_000)
+    job = ladle.start(importing(sqlite), "--append", "-m", 60)
+    while job.running and not Path("out/part-m-00001").exists():
+        pass
+    job.process.kill()
+    job.wait()
+    ladle.run(importing(sqlite), "--append", "--where", "id < 0")
+    assert files.ids() in ([0], [0, *files.up_to(20_000)])
+
+
+def test_broken_stream_is_never_taken_for_the_end(ladle, server, old_output):
+    create_rows(server)
+    with Relay(server) as relay:
+        job = ladle.start(importing(relay.flags()), "-m", 2, "--delete-target-dir")
+        wait_until(lambda: relay.held, job)
+        relay.cut_one()
+        result = job.wait()
+    assert_complete_or_unpublished(result, old_output)
+
+
+def test_reader_killed_on_the_server_repeats_no_rows(ladle, server, old_output):
+    create_rows(server)
+    with Relay(server) as relay:
+        job = ladle.start(importing(relay.flags()), "-m", 2, "--delete-target-dir")
+        wait_until(lambda: len(relay.held) == 2, job)
+        kill_session(server, max(other_sessions(server)))
+        relay.release()
+        result = job.wait()
+    assert_complete_or_unpublished(result, old_output)
+
+
+def assert_complete_or_unpublished(result, old_output) -> None:
+    if result.status == 0:
+        assert files.ids() == files.up_to(ROWS)
+    else:
+        assert (result.status, len(result.errors)) == (1, 1), result.stderr
+        assert files.tree() == old_output
+
+
+def test_stall_outlasts_the_servers_write_timeout(ladle, mysql):
+    create_rows(mysql)
+    usual = mysql.value("SELECT @@GLOBAL.net_write_timeout")
+    with Relay(mysql) as relay:
+        mysql.execute("SET GLOBAL net_write_timeout = 1")
+        try:
+            job = ladle.start(importing(relay.flags()), "-m", 1)
+            wait_until(lambda: relay.held, job)
+        finally:
+            mysql.execute(f"SET GLOBAL net_write_timeout = {usual}")
+        time.sleep(3)
+        relay.release()
+        assert job.wait().errors == []
+    assert files.ids() == files.up_to(ROWS)
+
+
+def test_server_error_halfway_publishes_nothing(ladle, postgres, old_output):
+    create_rows(postgres)
+    query = f"SELECT id, 1 / ({ROWS} - id) FROM t WHERE $CONDITIONS"
+    result = ladle.fail(querying(postgres, query), "-m", 1, "--delete-target-dir")
+    assert "division by zero" in result.error
+    assert files.tree() == old_output
+
+
+@pytest.mark.parametrize("file_format", files.FORMATS)
+def test_full_disk_is_one_clear_line(ladle, postgres, old_output, file_format):
+    postgres.create("id INT PRIMARY KEY, s TEXT")
+    postgres.generate("n, md5(n::text)", 60_000)
+
+    def limit_file_size() -> None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    flags = ["-m", 2, "--delete-target-dir", files.FORMAT_FLAGS[file_format]]
+    result = ladle.fail(importing(postgres), flags, preexec_fn=limit_file_size)
+    assert "File too large" in result.error
+    assert files.tree() == old_output
