@@ -131,11 +131,12 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
   clean_up(journal, staging_);
 }
 
-void Publication::recover(const Location& root, const Finisher& finisher) {
+std::unique_ptr<Lease> Publication::recover(const Location& root, const Finisher& finisher) {
   const Location real_root = root.canonical();
-  if (stagings_of(real_root).empty()) return;
-  const auto lease = real_root.file_system().lease(real_root.parent().path());
+  if (stagings_of(real_root).empty()) return nullptr;
+  auto lease = real_root.file_system().lease(real_root.parent().path());
   settle_dead_jobs(real_root, finisher);
+  return lease;
 }
 
 }  // namespace ladle

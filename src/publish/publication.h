@@ -36,7 +36,8 @@ class Publication {
   void commit(const std::function<void(Journal&)>& plan);
 
   // Settles what dead jobs left at `root`. Readers call it first. With no finisher, actions stay for a later call.
-  static void recover(const Location& root, const Finisher& finisher = {});
+  // While any job is at work there, the result is the root's lease: keep it to list files between two commits.
+  static std::unique_ptr<Lease> recover(const Location& root, const Finisher& finisher = {});
 
  private:
   Location root_;

@@ -16,6 +16,10 @@ struct FileInfo {
   bool is_directory = false;
   int64_t size = 0;
   int64_t modified_millis = 0;
+  uint32_t mode = 0;  // Permission bits.
+  std::string owner;
+  std::string group;
+  int replication = 1;
 };
 
 class OutputFile {
@@ -56,7 +60,9 @@ class FileSystem {
   virtual void make_directories(const std::string& path) = 0;
   // Atomic. Fails if `to` exists.
   virtual void rename(const std::string& from, const std::string& to) = 0;
-  // Swaps two directories atomically, or returns false if this store cannot.
+  // False if `rename` could not bring the path into the directory, as between two devices. Both exist.
+  virtual bool can_rename(const std::string& /*path*/, const std::string& /*directory*/) { return true; }
+  // Swaps two files or directories atomically, or returns false if this store cannot.
   virtual bool exchange(const std::string& /*a*/, const std::string& /*b*/) { return false; }
   // Recursive. A missing path is fine.
   virtual void remove(const std::string& path) = 0;
@@ -69,6 +75,8 @@ class FileSystem {
   virtual bool can_replace(const std::string& directory) = 0;
   // Owner, group, mode and ACLs, as far as we may set them.
   virtual void copy_access(const std::string& from_directory, const std::string& to_directory) = 0;
+  // Gives the path the model's mode and modification time, if this store keeps them.
+  virtual void set_mode_and_time(const std::string& /*path*/, const FileInfo& /*model*/) {}
 
   // Waits for the sole right, among ladle processes, to change the directory's entries. For short spans.
   virtual std::unique_ptr<Lease> lease(const std::string& directory) = 0;

@@ -1,5 +1,7 @@
 #include <arrow/io/file.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -7,10 +9,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -93,6 +98,17 @@ class LocalOutputFile final : public OutputFile {
 
 bool is_member_of(gid_t group) { return group == getegid() || group_member(group) != 0; }
 
+// Looking a name up may ask a directory server, so each is kept.
+template <typename Entry>
+std::string account_name(uint32_t id, Entry* (*look_up)(uint32_t), char* Entry::* name) {
+  static std::mutex mutex;
+  static std::map<uint32_t, std::string> names;
+  const std::scoped_lock lock(mutex);
+  const auto [known, is_new] = names.try_emplace(id, std::to_string(id));
+  if (const Entry* entry = is_new ? look_up(id) : nullptr) known->second = entry->*name;
+  return known->second;
+}
+
 class LocalFileSystem final : public FileSystem {
  public:
   std::string uri(const std::string& path) const override { return path; }
@@ -118,8 +134,13 @@ class LocalFileSystem final : public FileSystem {
       if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
       fail_with_errno("read", path);
     }
-    return FileInfo{fs::path(path).filename().string(), S_ISDIR(status.st_mode), status.st_size,
-                    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000};
+    return FileInfo{fs::path(path).filename().string(),
+                    S_ISDIR(status.st_mode),
+                    status.st_size,
+                    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000,
+                    status.st_mode & ALLPERMS,
+                    account_name(status.st_uid, getpwuid, &passwd::pw_name),
+                    account_name(status.st_gid, getgrgid, &group::gr_name)};
   }
 
   std::vector<FileInfo> list(const std::string& directory) override {
@@ -170,6 +191,10 @@ class LocalFileSystem final : public FileSystem {
     if (::rename(from.c_str(), to.c_str()) != 0) fail_with_errno("rename", from + " to " + to);
   }
 
+  bool can_rename(const std::string& path, const std::string& directory) override {
+    return status_of(fs::path(path).parent_path().string()).st_dev == status_of(directory).st_dev;
+  }
+
   bool exchange(const std::string& a, const std::string& b) override { return rename_with(kRenameExchange, a, b); }
 
   void remove(const std::string& path) override {
@@ -204,6 +229,15 @@ class LocalFileSystem final : public FileSystem {
       }
     }
     if (chmod(to.c_str(), status.st_mode & ALLPERMS) != 0) fail_with_errno("set the mode of", to);
+  }
+
+  void set_mode_and_time(const std::string& path, const FileInfo& model) override {
+    const std::array<timespec, 2> times = {
+        {{0, UTIME_OMIT}, {model.modified_millis / 1000, model.modified_millis % 1000 * 1'000'000}}};
+    if (chmod(path.c_str(), model.mode & (ACCESSPERMS | S_ISVTX)) != 0 ||
+        utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) {
+      fail_with_errno("set the mode and time of", path);
+    }
   }
 
   std::unique_ptr<Lease> lease(const std::string& directory) override {

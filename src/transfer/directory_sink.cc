@@ -63,6 +63,11 @@ std::optional<Manifest> describe_existing(const Location& directory) {
 
 }  // namespace
 
+std::string data_file_name(DirectoryOutput::Naming naming, int64_t number, std::string_view suffix) {
+  return naming == DirectoryOutput::Naming::sqoop ? fmt::format("part-m-{:05}{}", number, suffix)
+                                                  : fmt::format("{:06}_0{}", number, suffix);
+}
+
 DirectorySink::DirectorySink(DirectoryOutput output, const Columns& source_columns, Losses& losses)
     : output_(std::move(output)),
       losses_(losses),
@@ -119,10 +124,7 @@ void DirectorySink::follow_existing_files(const Columns& source_columns) {
   }
 }
 
-std::string DirectorySink::file_name(int64_t number) const {
-  return output_.naming == DirectoryOutput::Naming::sqoop ? fmt::format("part-m-{:05}{}", number, suffix_)
-                                                          : fmt::format("{:06}_0{}", number, suffix_);
-}
+std::string DirectorySink::file_name(int64_t number) const { return data_file_name(output_.naming, number, suffix_); }
 
 std::unique_ptr<BatchWriter> DirectorySink::open(size_t worker) {
   std::unique_lock lock(mutex_);

@@ -34,6 +34,8 @@ struct DirectoryOutput {
   bool writes_manifest = true;
 };
 
+std::string data_file_name(DirectoryOutput::Naming naming, int64_t number, std::string_view suffix);
+
 // Writes one file for each worker into a plain directory.
 class DirectorySink final : public FileSink {
  public:

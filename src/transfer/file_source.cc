@@ -25,6 +25,14 @@ void verify_checksum(const InputFile& file) {
       file.location.to_string(), Manifest::location_in(file.location.parent()).to_string());
 }
 
+// An overwrite reuses file names, so an open file may not be the one that was listed and split.
+void require_unchanged(const InputFile& file) {
+  if (file.modified_millis == 0) return;
+  const auto now = file.location.stat();
+  if (now && now->size == file.size && now->modified_millis == file.modified_millis) return;
+  fail("{} changed while it was being read; run the job again", file.location.to_string());
+}
+
 ArrayPtr one_string(const std::string& text) {
   ColumnBuilder builder(arrow::utf8(), 1);
   builder.set_bytes(0, text);
@@ -55,6 +63,7 @@ class FileSource::Reader final : public BatchReader {
       request.fields.push_back(*field);
     }
     reader_ = file.scan->read(range, request, source.losses_);
+    require_unchanged(file.input);
   }
 
   std::optional<Batch> next() override {

@@ -49,9 +49,14 @@ class Lister {
       if (info->is_directory) {
         add_directory(match, partition, 0);
       } else {
-        add_file(match, info->size, partition);
+        add_file(match, *info, partition);
       }
     }
+    return std::move(files_);
+  }
+
+  std::vector<InputFile> list_directory(const Location& directory) {
+    add_directory(directory, {}, 0);
     return std::move(files_);
   }
 
@@ -100,7 +105,7 @@ class Lister {
     for (const FileInfo& entry : entries) {
       if (is_hidden(entry.name)) continue;
       if (!entry.is_directory) {
-        add_file(directory / entry.name, entry.size, partition);
+        add_file(directory / entry.name, entry, partition);
         continue;
       }
       std::vector<PartitionValue> deeper = partition;
@@ -115,8 +120,9 @@ class Lister {
     return found != entries.end() && found->name.starts_with(kStagingPrefix);
   }
 
-  void add_file(const Location& location, int64_t size, const std::vector<PartitionValue>& partition) {
-    InputFile file{.location = location, .size = size, .partition = partition};
+  void add_file(const Location& location, const FileInfo& info, const std::vector<PartitionValue>& partition) {
+    const int64_t size = info.size;
+    InputFile file{.location = location, .size = size, .partition = partition, .modified_millis = info.modified_millis};
     const Listing& listing = listing_of(location.parent());
     if (const auto listed = listing.files.find(location.name()); listed != listing.files.end()) {
       if (listed->second->bytes != size) {
@@ -139,5 +145,7 @@ class Lister {
 }  // namespace
 
 std::vector<InputFile> list_input_files(const Location& pattern) { return Lister().list(pattern); }
+
+std::vector<InputFile> list_directory_files(const Location& directory) { return Lister().list_directory(directory); }
 
 }  // namespace ladle

@@ -30,10 +30,14 @@ struct InputFile {
   // Set if its directory's manifest lists the file.
   std::shared_ptr<const Manifest> manifest;
   std::string checksum;
+  int64_t modified_millis = 0;  // When it was listed; 0 if unknown.
 };
 
 // The data files that a file, directory or glob stands for, in name order and at any depth. Throws if nothing
 // matches, if a manifest shows a file to be missing or of another size, or if the files are a transactional table's.
 std::vector<InputFile> list_input_files(const Location& pattern);
+
+// The same for one existing directory, whose publication the caller has already recovered.
+std::vector<InputFile> list_directory_files(const Location& directory);
 
 }  // namespace ladle

@@ -1,0 +1,36 @@
+#include "storage/copy.h"
+
+#include <arrow/io/interfaces.h>
+
+#include <memory>
+
+#include "core/arrow_status.h"
+#include "core/interrupt.h"
+
+namespace ladle {
+
+void copy_stream(arrow::io::InputStream& input, OutputFile& output) {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  const auto piece = std::make_unique_for_overwrite<char[]>(kPieceBytes);
+  while (const int64_t size = unwrap(input.Read(kPieceBytes, piece.get()))) {
+    throw_if_interrupted();
+    output.write({piece.get(), static_cast<size_t>(size)});
+  }
+}
+
+void copy_content(const Location& file, OutputFile& output) {
+  copy_stream(*file.file_system().open(file.path()), output);
+}
+
+void copy_file(const Location& from, const Location& to) {
+  const auto output = to.file_system().create(to.path());
+  copy_content(from, *output);
+  output->close();
+}
+
+bool can_rename(const Location& path, const Location& directory) {
+  return &path.file_system() == &directory.file_system() &&
+         path.file_system().can_rename(path.path(), directory.path());
+}
+
+}  // namespace ladle
