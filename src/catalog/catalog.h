@@ -48,6 +48,8 @@ class Catalog {
 
   // Called after the files of these partitions have changed or, with none, those of an unpartitioned table.
   virtual void forget_statistics(const HiveTable& /*table*/, std::span<const PartitionValues> /*partitions*/) {}
+  // False if that call does nothing, which lets a writer skip its journal.
+  virtual bool keeps_statistics() const { return true; }
 
   // Makes the calls in `changes` one transaction, if this catalog has them.
   virtual void atomically(const std::function<void()>& changes) { changes(); }
@@ -55,5 +57,8 @@ class Catalog {
 
 // The cluster's metastore, or the embedded catalog, which is created on first use.
 std::unique_ptr<Catalog> open_catalog(const Cluster& cluster);
+
+// A location as definitions hold it: with its scheme, so that it does not depend on the default file system.
+std::string stored_location(const Location& location);
 
 }  // namespace ladle

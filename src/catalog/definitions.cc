@@ -41,6 +41,12 @@ TableName TableName::parse(std::string_view text, std::string_view current_datab
   return dot == std::string_view::npos ? of(current_database, text) : of(text.substr(0, dot), text.substr(dot + 1));
 }
 
+std::vector<std::string> names_of(std::span<const FieldSchema> fields) {
+  std::vector<std::string> names(fields.size());
+  std::ranges::transform(fields, names.begin(), &FieldSchema::name);
+  return names;
+}
+
 bool HiveTable::is_external() const {
   if (is_set(parameters, "TRANSLATED_TO_EXTERNAL") && is_set(parameters, "external.table.purge")) return false;
   return type == "EXTERNAL_TABLE" || is_set(parameters, "EXTERNAL");

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ struct FieldSchema {
 
   bool operator==(const FieldSchema&) const = default;
 };
+
+std::vector<std::string> names_of(std::span<const FieldSchema> fields);
 
 struct SortColumn {
   std::string name;
@@ -90,6 +93,8 @@ struct HiveTable {
 
   bool operator==(const HiveTable&) const = default;
 };
+
+inline constexpr std::string_view kNullPartitionName = "__HIVE_DEFAULT_PARTITION__";
 
 // One for each partition key, unescaped. NULL is kNullPartitionName.
 using PartitionValues = std::vector<std::string>;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/definitions.h"
+#include "core/batch.h"
 
 namespace ladle {
 
@@ -21,8 +22,10 @@ using PartitionSpec = std::vector<PartitionKey>;
 std::string partition_name(std::span<const FieldSchema> keys, const PartitionValues& values);
 PartitionValues parse_partition_name(std::string_view name);
 
-// The text of a value as its key's type prints it, so that 01 and 1 name one partition of an INT key. An empty text
-// is NULL. Throws if the text is no such value.
+// An array of the one value. An empty text is NULL. Throws if the text is no value of the key's type.
+ArrayPtr parse_partition_value(const Column& key, std::string_view text);
+std::string partition_value_at(const arrow::ArrayData& array, int64_t row);
+// Parses and prints again, so that 01 and 1 name one partition of an INT key.
 std::string canonical_partition_value(const FieldSchema& key, std::string_view text);
 
 // For each of the table's keys, the canonical value that the spec gives it. Throws for an unknown or repeated key.

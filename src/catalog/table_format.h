@@ -42,7 +42,10 @@ void set_row_format(StorageDescriptor& storage, const RowFormat& row_format);
 // How the files of a table or partition are read and written. Throws if ladle does not know its classes.
 FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_parameters);
 
-// The columns in the files. Under OpenCSVSerde they are all strings, as in Hive.
+// Under OpenCSVSerde, Hive knows only strings, with no NULL and no line break.
+bool is_open_csv(const StorageDescriptor& storage);
+
+// The columns in the files, with the types that Hive gives them.
 Columns data_columns(const HiveTable& table);
 Columns partition_columns(const HiveTable& table);
 // The data columns, then the partition keys: what SELECT * gives.

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/error.h"
 #include "core/type_names.h"
+#include "publish/publication.h"
 
 namespace ladle {
 namespace {
@@ -118,6 +121,31 @@ Manifest Manifest::from_json(std::string_view text) {
     manifest.files.push_back({file.at("name"), file.at("rows"), file.at("bytes"), file.at("xxh3")});
   }
   return manifest;
+}
+
+void unlist_files(std::span<const Location> files) {
+  std::map<std::string, std::pair<Location, std::set<std::string>>> by_directory;
+  for (const Location& file : files) {
+    auto& [directory, names] = by_directory[file.parent().to_string()];
+    directory = file.parent();
+    names.insert(file.name());
+  }
+  for (const auto& [uri, entry] : by_directory) {
+    const auto& [directory, names] = entry;
+    if (!Manifest::location_in(directory).exists()) continue;
+    Publication publication(directory);
+    publication.commit([&](Journal& journal) {
+      std::optional<Manifest> manifest = Manifest::read(publication.root());
+      const auto is_gone = [&](const WrittenFile& file) { return names.contains(file.name); };
+      if (!manifest || std::erase_if(manifest->files, is_gone) == 0) return;
+      const Location holder = Manifest::location_in(publication.root()).parent();
+      journal.retire(holder);
+      if (manifest->files.empty()) return;
+      const Location staged = publication.stage_for(publication.root());
+      manifest->write_into(staged);
+      journal.move(Manifest::location_in(staged).parent(), holder);
+    });
+  }
 }
 
 bool spell_alike(const TextDialect& a, const TextDialect& b) { return dialect_to_json(a) == dialect_to_json(b); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ struct Manifest {
   std::string to_json() const;
   static Manifest from_json(std::string_view text);
 };
+
+// Takes files that have been moved or removed off their directories' manifests. An empty manifest is removed.
+void unlist_files(std::span<const Location> files);
 
 // Whether the two put the same bytes between and around values.
 bool spell_alike(const TextDialect& a, const TextDialect& b);

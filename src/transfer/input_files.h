@@ -6,13 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "catalog/definitions.h"
 #include "formats/format.h"
 #include "publish/manifest.h"
 #include "storage/location.h"
 
 namespace ladle {
-
-inline constexpr std::string_view kNullPartitionName = "__HIVE_DEFAULT_PARTITION__";
 
 // A column whose value is the same for a whole file, and is not in it.
 struct PartitionValue {

@@ -16,6 +16,7 @@ struct TableOutput {
     none,        // `table` is the catalog's.
     create,      // `table` is a new definition, which appears with its rows at commit. The name must be free.
     if_missing,  // The same, but a table of the same layout that another job creates meanwhile will do.
+    replace,     // The same, but a table of that name is dropped at commit.
   };
 
   HiveTable table;
@@ -28,6 +29,8 @@ struct TableOutput {
   // data columns and then the dynamic keys, in order.
   std::vector<std::string> columns;
   std::optional<Codec> codec;  // For a table that names none.
+  DirectoryOutput::Naming naming = DirectoryOutput::Naming::hive;
+  std::optional<std::string> line_break_replacement;  // For each LF, CR and 0x01 in a string.
 };
 
 // Refuses views, and transactional and bucketed tables. Only `commit` uses the warehouse again.

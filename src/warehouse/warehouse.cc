@@ -1,1 +1,171 @@
 #include "warehouse/warehouse.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "warehouse/file_check.h"
+#include "warehouse/table_publication.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+std::string user_name() {
+  const passwd* user = getpwuid(geteuid());
+  return user ? user->pw_name : std::to_string(geteuid());
+}
+
+}  // namespace
+
+Warehouse::Warehouse(const Cluster& cluster) : cluster_(cluster), catalog_(open_catalog(cluster)) {}
+
+HiveDatabase Warehouse::database(const std::string& name) {
+  auto found = catalog_->find_database(checked_name(name, "database"));
+  if (!found) {
+    const std::string suggestion = did_you_mean(name, catalog_->list_databases());
+    fail("database {} does not exist{}", name, suggestion.empty() ? "; make it with CREATE DATABASE" : suggestion);
+  }
+  return std::move(*found);
+}
+
+void Warehouse::create_database(HiveDatabase database, bool if_not_exists) {
+  database.name = checked_name(database.name, "database");
+  if (!catalog_->find_database(database.name)) {
+    const Location directory = database.location.empty() ? directory_of(this->database(std::string(kDefaultDatabase))) /
+                                                               (database.name + ".db")
+                                                         : cluster_.resolve(database.location);
+    directory.make_directories();
+    database.location = stored_location(directory);
+    database.owner = user_name();
+    if (catalog_->create_database(database)) return;
+  }
+  if (!if_not_exists) fail("database {} already exists", database.name);
+}
+
+void Warehouse::drop_database(const std::string& name, bool if_exists, bool cascade) {
+  if (if_exists && !catalog_->find_database(checked_name(name, "database"))) return;
+  const HiveDatabase dropped = database(name);
+  if (dropped.name == kDefaultDatabase) fail("the default database cannot be dropped");
+  const std::vector<std::string> tables = catalog_->list_tables(dropped.name);
+  if (!tables.empty() && !cascade) fail("database {} is not empty; drop its tables, or add CASCADE", dropped.name);
+  for (const std::string& each : tables) require_plain(table({dropped.name, each}));
+  for (const std::string& each : tables) drop_table({dropped.name, each}, /*if_exists=*/true);
+  catalog_->drop_database(dropped.name);
+  // Whatever is left, such as an external table's data, keeps the directory.
+  const Location directory = directory_of(dropped);
+  if (directory.name() == dropped.name + ".db" && directory.exists() && directory.list().empty()) {
+    cluster_.require_removable(directory);
+    directory.remove();
+  }
+}
+
+std::optional<HiveTable> Warehouse::find_table(const TableName& name) {
+  const auto home = catalog_->find_database(name.database);
+  if (!home) return std::nullopt;
+  // A job that died creating the table has no entry to lead us to its journal.
+  const Location usual = directory_of(*home) / name.table;
+  TablePublication::recover(*this, usual);
+  auto found = catalog_->find_table(name);
+  if (!found || found->storage.location.empty()) return found;
+  const Location root = cluster_.resolve(found->storage.location);
+  return root != usual && TablePublication::recover(*this, root) ? catalog_->find_table(name) : found;
+}
+
+HiveTable Warehouse::table(const TableName& name) {
+  if (auto found = find_table(name)) return std::move(*found);
+  fail("table {} does not exist{}", name.to_string(),
+       did_you_mean(name.table, catalog_->list_tables(database(name.database).name)));
+}
+
+HiveTable Warehouse::complete(HiveTable table) {
+  table.name = TableName::of(table.name.database, table.name.table);
+  if (table.storage.input_format.empty()) set_stored_as(table.storage, StoredAs::textfile);
+  if (table.is_external()) table.make_external();
+  require_plain(table);
+  normalize_columns(table);
+  const FormatSpec spec = format_of(table.storage, table.parameters);
+  spec.format->suffix(spec);  // Refuses a codec that the format lacks.
+  const Location home = directory_of(database(table.name.database));
+  const Location root =
+      table.storage.location.empty() ? home / table.name.table : cluster_.resolve(table.storage.location);
+  // Dropping a managed table removes its directory.
+  if (!table.is_external()) cluster_.require_removable(root);
+  if (!table.is_external() && root.contains(home)) fail("{} holds the table's database", root.to_string());
+  table.storage.location = stored_location(root);
+  table.owner = user_name();
+  table.created_seconds = std::time(nullptr);
+  return table;
+}
+
+void Warehouse::create_table(HiveTable table, bool if_not_exists) {
+  table = complete(std::move(table));
+  if (!find_table(table.name)) {
+    const Location root = cluster_.resolve(table.storage.location);
+    const auto lease = TablePublication::recover(*this, root);
+    if (table.partition_keys.empty()) require_fitting_files(root, table);
+    root.make_directories();
+    if (catalog_->create_table(table)) return;
+  }
+  if (!if_not_exists) fail("table {} already exists", table.name.to_string());
+}
+
+void Warehouse::drop_table(const TableName& name, bool if_exists) {
+  const std::optional<HiveTable> dropped = if_exists ? find_table(name) : table(name);
+  if (!dropped) return;
+  require_plain(*dropped);
+  if (dropped->is_external()) return catalog_->drop_table(name);
+  TablePublication publication(*this, *dropped);
+  publication.commit([&](Journal& journal, CatalogChange& change) {
+    if (if_exists && !catalog_->find_table(name)) return;
+    publication.drop(journal, change, publication.require_unchanged());
+  });
+}
+
+void Warehouse::truncate(const TableName& name, const PartitionSpec& spec) {
+  const HiveTable emptied = table(name);
+  require_plain(emptied);
+  require_managed(emptied, "truncate");
+  TablePublication publication(*this, emptied);
+  publication.commit([&](Journal& journal, CatalogChange& change) {
+    publication.require_unchanged();
+    change.written = partitions(emptied, spec);
+    if (change.written.empty() && !spec.empty()) fail("no partition of {} matches", name.to_string());
+    if (emptied.partition_keys.empty()) change.written.emplace_back();
+    for (const Location& directory : publication.directories_of(emptied, change.written)) {
+      publication.replace(journal, publication.stage_for(directory), directory);
+    }
+  });
+}
+
+void Warehouse::add_columns(const TableName& name, std::span<const FieldSchema> columns) {
+  require_plain(table(name));
+  catalog_->atomically([&] {
+    auto altered = catalog_->find_table(name);
+    if (!altered) fail("table {} does not exist", name.to_string());
+    altered->storage.columns.insert(altered->storage.columns.end(), columns.begin(), columns.end());
+    normalize_columns(*altered);
+    catalog_->alter_table(*altered);
+  });
+}
+
+HiveTable table_like(const HiveTable& model, TableName name) {
+  HiveTable table{.name = std::move(name), .storage = model.storage, .partition_keys = model.partition_keys};
+  table.storage.location.clear();
+  table.storage.serde_parameters.erase("path");
+  // Of the table's parameters, only those that describe its files carry over.
+  for (const auto& [key, value] : model.parameters) {
+    const bool describes_files = key.starts_with("serialization.") || key.starts_with("orc.") ||
+                                 key.starts_with("parquet.") || key.ends_with(".delim") || key.ends_with("Char");
+    if (describes_files) table.parameters[key] = value;
+  }
+  return table;
+}
+
+}  // namespace ladle

@@ -56,6 +56,9 @@ class Warehouse {
   // MSCK REPAIR: registers the partition directories that the catalog lacks, and returns their names.
   std::vector<std::string> repair(const TableName& name);
 
+  // Where its tables go by default.
+  Location directory_of(const HiveDatabase& database) const { return cluster_.resolve(database.location); }
+
  private:
   const Cluster& cluster_;
   std::unique_ptr<Catalog> catalog_;

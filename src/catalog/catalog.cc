@@ -1,0 +1,18 @@
+#include "catalog/catalog.h"
+
+#include "catalog/embedded/embedded_catalog.h"
+#include "core/error.h"
+
+namespace ladle {
+
+std::unique_ptr<Catalog> open_catalog(const Cluster& cluster) {
+  if (!cluster.is_embedded()) fail("the {} has no metastore that ladle can reach", cluster.description());
+  return open_embedded_catalog(cluster.state_directory(), stored_location(cluster.warehouse()));
+}
+
+std::string stored_location(const Location& location) {
+  const std::string uri = location.to_string();
+  return uri.starts_with('/') ? "file:" + uri : uri;
+}
+
+}  // namespace ladle

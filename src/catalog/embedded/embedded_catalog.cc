@@ -1,0 +1,176 @@
+#include "catalog/embedded/embedded_catalog.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/definitions_json.h"
+#include "catalog/embedded/record_file.h"
+#include "catalog/partition_name.h"
+#include "core/error.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kFileName = "catalog.db";
+constexpr int kFormatVersion = 1;
+// A table's `id` is database.table.
+constexpr const char* kSchema = R"(
+  CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+  CREATE TABLE tables (id TEXT PRIMARY KEY, db TEXT NOT NULL, name TEXT NOT NULL, definition TEXT NOT NULL);
+  CREATE TABLE partitions (table_id TEXT, name TEXT, definition TEXT NOT NULL, PRIMARY KEY (table_id, name));
+)";
+
+std::string& location_of(HiveDatabase& database) { return database.location; }
+std::string& location_of(auto& table_or_partition) { return table_or_partition.storage.location; }
+
+class EmbeddedCatalog final : public Catalog {
+ public:
+  EmbeddedCatalog(const Location& directory, std::string default_database_location)
+      : home_(stored_location(directory) + "/"),
+        default_location_(std::move(default_database_location)),
+        file_((directory / kFileName).path(), kFormatVersion, kSchema) {}
+
+  std::vector<std::string> list_databases() override {
+    return file_.run("SELECT name FROM databases UNION SELECT ? ORDER BY 1", {kDefaultDatabase});
+  }
+
+  std::optional<HiveDatabase> find_database(const std::string& name) override {
+    if (name == kDefaultDatabase) return HiveDatabase{name, "Default Hive database", default_location_};
+    return decode<HiveDatabase>(file_.run("SELECT definition FROM databases WHERE name = ?", {name}));
+  }
+
+  bool create_database(const HiveDatabase& database) override {
+    return database.name != kDefaultDatabase &&
+           !file_.run("INSERT OR IGNORE INTO databases VALUES (?, ?) RETURNING name", {database.name, encode(database)})
+                .empty();
+  }
+
+  void drop_database(const std::string& name) override {
+    atomically([&] {
+      if (!list_tables(name).empty()) fail("database {} still has tables", name);
+      file_.run("DELETE FROM databases WHERE name = ?", {name});
+    });
+  }
+
+  std::vector<std::string> list_tables(const std::string& database) override {
+    return file_.run("SELECT name FROM tables WHERE db = ? ORDER BY 1", {database});
+  }
+
+  std::optional<HiveTable> find_table(const TableName& name) override {
+    return decode<HiveTable>(file_.run("SELECT definition FROM tables WHERE id = ?", {name.to_string()}));
+  }
+
+  bool create_table(const HiveTable& table) override {
+    const TableName& name = table.name;
+    bool is_new = false;
+    atomically([&] {
+      if (!find_database(name.database)) fail("database {} does not exist", name.database);
+      is_new = !file_
+                    .run("INSERT OR IGNORE INTO tables VALUES (?, ?, ?, ?) RETURNING id",
+                         {name.to_string(), name.database, name.table, encode(table)})
+                    .empty();
+    });
+    return is_new;
+  }
+
+  void alter_table(const HiveTable& table) override {
+    changing(table, [&](const std::string& id) {
+      file_.run("UPDATE tables SET definition = ? WHERE id = ?", {encode(table), id});
+    });
+  }
+
+  void drop_table(const TableName& name) override {
+    atomically([&] {
+      file_.run("DELETE FROM partitions WHERE table_id = ?", {name.to_string()});
+      file_.run("DELETE FROM tables WHERE id = ?", {name.to_string()});
+    });
+  }
+
+  std::vector<PartitionValues> list_partitions(const HiveTable& table) override {
+    std::vector<PartitionValues> partitions;
+    for (const auto& name : file_.run("SELECT name FROM partitions WHERE table_id = ?", {table.name.to_string()})) {
+      partitions.push_back(parse_partition_name(name));
+    }
+    std::ranges::sort(partitions);
+    return partitions;
+  }
+
+  std::vector<HivePartition> find_partitions(const HiveTable& table, std::span<const PartitionValues> wanted) override {
+    std::vector<HivePartition> found;
+    for (const PartitionValues& values : wanted) {
+      auto partition =
+          decode<HivePartition>(file_.run("SELECT definition FROM partitions WHERE table_id = ? AND name = ?",
+                                          {table.name.to_string(), partition_name(table.partition_keys, values)}));
+      if (partition) found.push_back(std::move(*partition));
+    }
+    return found;
+  }
+
+  void add_partitions(const HiveTable& table, std::span<const HivePartition> partitions) override {
+    store("INSERT OR IGNORE INTO partitions VALUES (?1, ?2, ?3)", table, partitions);
+  }
+
+  void alter_partitions(const HiveTable& table, std::span<const HivePartition> partitions) override {
+    store("UPDATE partitions SET definition = ?3 WHERE table_id = ?1 AND name = ?2", table, partitions);
+  }
+
+  void drop_partitions(const HiveTable& table, std::span<const PartitionValues> partitions) override {
+    changing(table, [&](const std::string& id) {
+      for (const PartitionValues& values : partitions) {
+        file_.run("DELETE FROM partitions WHERE table_id = ? AND name = ?",
+                  {id, partition_name(table.partition_keys, values)});
+      }
+    });
+  }
+
+  bool keeps_statistics() const override { return false; }
+
+  void atomically(const std::function<void()>& changes) override { file_.transaction(changes); }
+
+ private:
+  void changing(const HiveTable& table, const std::function<void(const std::string& id)>& changes) {
+    atomically([&] {
+      if (!find_table(table.name)) fail("table {} does not exist", table.name.to_string());
+      changes(table.name.to_string());
+    });
+  }
+
+  void store(const std::string& sql, const HiveTable& table, std::span<const HivePartition> partitions) {
+    changing(table, [&](const std::string& id) {
+      for (const HivePartition& partition : partitions) {
+        file_.run(sql, {id, partition_name(table.partition_keys, partition.values), encode(partition)});
+      }
+    });
+  }
+
+  template <typename Definition>
+  std::string encode(Definition definition) const {
+    if (std::string& location = location_of(definition); location.starts_with(home_)) {
+      location.replace(0, home_.size(), "./");
+    }
+    return definition_to_json(definition);
+  }
+
+  template <typename Definition>
+  std::optional<Definition> decode(const std::vector<std::string>& rows) const {
+    if (rows.empty()) return std::nullopt;
+    auto definition = definition_from_json<Definition>(rows.front());
+    if (std::string& location = location_of(definition); location.starts_with("./")) location.replace(0, 2, home_);
+    return definition;
+  }
+
+  std::string home_;
+  std::string default_location_;
+  RecordFile file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> open_embedded_catalog(const Location& directory, std::string default_database_location) {
+  directory.make_directories();
+  return std::make_unique<EmbeddedCatalog>(directory, std::move(default_database_location));
+}
+
+bool has_embedded_catalog(const Location& directory) { return (directory / kFileName).exists(); }
+
+}  // namespace ladle

@@ -1,0 +1,231 @@
+#include "catalog/table_format.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "core/type_names.h"
+
+namespace ladle {
+namespace {
+
+struct StorageClasses {
+  std::string_view name;
+  std::string_view input_format;
+  std::string_view output_format;
+  std::string_view serde;
+};
+
+constexpr std::string_view kTextOutput = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+
+// In the order of StoredAs. CSVFILE's classes are Inceptor's.
+constexpr std::array<StorageClasses, 4> kClasses = {{
+    {"TEXTFILE", "org.apache.hadoop.mapred.TextInputFormat", kTextOutput, kLazySimpleSerde},
+    {"CSVFILE", "org.apache.hadoop.hive.ql.io.csv.CSVNLineInputFormat", kTextOutput,
+     "org.apache.hadoop.hive.ql.io.csv.serde.CSVSerde"},
+    {"ORC", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
+     "org.apache.hadoop.hive.ql.io.orc.OrcSerde"},
+    {"PARQUET", "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
+     "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"},
+}};
+
+// Classes have moved between packages, and vendors have their own.
+std::string_view simple_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+std::optional<char> numbered_byte(std::string_view text) {
+  const auto number = to_integer(text);
+  return number && *number >= INT8_MIN && *number <= INT8_MAX ? std::optional(static_cast<char>(*number))
+                                                              : std::nullopt;
+}
+
+// Hive's reading of a delimiter: a small number is that byte, and anything else its first character.
+char delimiter_byte(const std::optional<std::string>& text, char fallback) {
+  if (!text || text->empty()) return fallback;
+  if (const auto byte = numbered_byte(*text)) return *byte;
+  if (static_cast<uint8_t>(text->front()) >= 0x80) fail("Hive cannot use the delimiter {}", show(*text));
+  return text->front();
+}
+
+std::string storable_delimiter(std::string_view text, std::string_view clause) {
+  if (text.size() != 1 && !numbered_byte(text)) fail("{} takes one byte in a table, not {}", clause, show(text));
+  return static_cast<uint8_t>(text.front()) < 0x80 ? std::string(text) : std::to_string(static_cast<int8_t>(text[0]));
+}
+
+// A SerDe sees its own parameters, with the table's on top.
+class SerdeSettings {
+ public:
+  SerdeSettings(const StorageDescriptor& storage, const Properties& table) : storage_(storage), table_(table) {}
+
+  std::optional<std::string> get(std::string_view key) const {
+    auto value = property(table_, key);
+    return value ? value : property(storage_.serde_parameters, key);
+  }
+  std::optional<std::string> either(std::string_view key, std::string_view other) const {
+    return get(key) ? get(key) : get(other);
+  }
+  bool is_true(std::string_view key) const { return equals_ignoring_case(get(key).value_or(""), "true"); }
+  char character(std::string_view key, char fallback) const {
+    const std::string text = get(key).value_or("");
+    return text.empty() ? fallback : text.front();
+  }
+  int64_t count(std::string_view key) const {
+    const auto number = to_integer(get(key).value_or("0"));
+    if (!number || *number < 0) fail("the table property {} is not a count", key);
+    return *number;
+  }
+
+ private:
+  const StorageDescriptor& storage_;
+  const Properties& table_;
+};
+
+TextDialect lazy_simple_dialect(const SerdeSettings& settings, bool has_long_delimiter) {
+  TextDialect dialect = TextDialect::hive();
+  const auto fields = settings.either("field.delim", "serialization.format");
+  dialect.field_delimiter = has_long_delimiter && !settings.get("field.delim").value_or("").empty()
+                                ? *fields
+                                : std::string(1, delimiter_byte(fields, '\1'));
+  // Hive 1 and 2 misspell this key.
+  dialect.nested_separators[0] = delimiter_byte(settings.either("collection.delim", "colelction.delim"), '\2');
+  dialect.nested_separators[1] = delimiter_byte(settings.get("mapkey.delim"), '\3');
+  if (const auto escape = settings.get("escape.delim")) dialect.escape = delimiter_byte(escape, '\\');
+  dialect.escape_line_breaks = dialect.escape && settings.is_true("serialization.escape.crlf");
+  if (settings.is_true("serialization.last.column.takes.rest")) {
+    fail("serialization.last.column.takes.rest is not supported");
+  }
+  return dialect;
+}
+
+TextDialect open_csv_dialect(const SerdeSettings& settings) {
+  TextDialect dialect = TextDialect::csv();
+  dialect.field_delimiter = settings.character("separatorChar", ',');
+  dialect.quote = settings.character("quoteChar", '"');
+  dialect.always_quote = true;
+  // With its default escape, the quote, the SerDe reads backslashes as escapes.
+  const char escape = settings.character("escapeChar", '"');
+  dialect.escape = escape == '"' ? '\\' : escape;
+  return dialect;
+}
+
+TextDialect csv_file_dialect(const SerdeSettings& settings) {
+  TextDialect dialect = TextDialect::csv();
+  dialect.field_delimiter = delimiter_byte(settings.get("field.delim"), ',');
+  dialect.quote = settings.character("quote.delim", '"');
+  return dialect;
+}
+
+TextDialect text_dialect(const StorageDescriptor& storage, const SerdeSettings& settings) {
+  const std::string_view serde = simple_name(storage.serde);
+  TextDialect dialect;
+  if (is_open_csv(storage)) {
+    dialect = open_csv_dialect(settings);
+  } else if (stored_as_of(storage) == StoredAs::csvfile) {
+    dialect = csv_file_dialect(settings);
+  } else if (serde == simple_name(kLazySimpleSerde) || serde == "MultiDelimitSerDe") {
+    dialect = lazy_simple_dialect(settings, serde == "MultiDelimitSerDe");
+  } else {
+    fail("the SerDe {} is not supported for text", storage.serde);
+  }
+  if (!is_open_csv(storage)) {
+    dialect.null_string = dialect.null_non_string = settings.get("serialization.null.format").value_or("\\N");
+    dialect.encoding = settings.get("serialization.encoding").value_or("");
+  }
+  // Sqoop writes the word null into tables that declare \N. Hive reads it as NULL except in a string, also a nested
+  // one.
+  dialect.guess_null_string = false;
+  dialect.guess_null_non_string = std::ranges::none_of(
+      storage.columns, [](const FieldSchema& field) { return field.type.find('<') != std::string::npos; });
+  dialect.skip_lines = settings.count("skip.header.line.count");
+  if (settings.count("skip.footer.line.count") > 0) fail("skip.footer.line.count is not supported");
+  return dialect;
+}
+
+Columns columns_of(const std::vector<FieldSchema>& fields, bool all_strings) {
+  Columns columns;
+  for (const FieldSchema& field : fields) {
+    columns.push_back(parse_column_type(field.name, all_strings ? "string" : field.type));
+    columns.back().comment = field.comment;
+  }
+  return columns;
+}
+
+}  // namespace
+
+StoredAs parse_stored_as(std::string_view word) {
+  for (size_t i = 0; i < kClasses.size(); ++i) {
+    const std::string name(kClasses[i].name);
+    if (equals_ignoring_case(word, name) || equals_ignoring_case(word, name + "FILE")) return static_cast<StoredAs>(i);
+  }
+  fail("STORED AS {} is not supported; use TEXTFILE, CSVFILE, ORC or PARQUET", word);
+}
+
+std::string_view name_of(StoredAs stored_as) { return kClasses[static_cast<size_t>(stored_as)].name; }
+
+void set_stored_as(StorageDescriptor& storage, StoredAs stored_as) {
+  const StorageClasses& classes = kClasses[static_cast<size_t>(stored_as)];
+  storage.input_format = classes.input_format;
+  storage.output_format = classes.output_format;
+  storage.serde = classes.serde;
+  storage.serde_parameters.try_emplace("serialization.format", "1");
+}
+
+std::optional<StoredAs> stored_as_of(const StorageDescriptor& storage) {
+  for (size_t i = 0; i < kClasses.size(); ++i) {
+    if (simple_name(storage.input_format) == simple_name(kClasses[i].input_format)) return static_cast<StoredAs>(i);
+  }
+  return std::nullopt;
+}
+
+void set_row_format(StorageDescriptor& storage, const RowFormat& row_format) {
+  const auto set = [&](const std::optional<std::string>& text, std::string_view clause,
+                       std::initializer_list<const char*> keys) {
+    if (!text) return;
+    for (const char* key : keys) storage.serde_parameters[key] = storable_delimiter(*text, clause);
+  };
+  set(row_format.fields, "FIELDS TERMINATED BY", {"field.delim", "serialization.format"});
+  set(row_format.escape, "ESCAPED BY", {"escape.delim"});
+  set(row_format.collection_items, "COLLECTION ITEMS TERMINATED BY", {"collection.delim", "colelction.delim"});
+  set(row_format.map_keys, "MAP KEYS TERMINATED BY", {"mapkey.delim"});
+  set(row_format.lines, "LINES TERMINATED BY", {"line.delim"});
+  if (delimiter_byte(row_format.lines, '\n') != '\n') fail("a table's lines can only be terminated by '\\n'");
+  if (row_format.null_text) storage.serde_parameters["serialization.null.format"] = *row_format.null_text;
+}
+
+FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_parameters) {
+  const auto stored_as = stored_as_of(storage);
+  if (!stored_as) fail("the input format {} is not supported", show(storage.input_format));
+  const SerdeSettings settings(storage, table_parameters);
+  FormatSpec spec{.for_hive_table = true};
+  if (stored_as == StoredAs::textfile || stored_as == StoredAs::csvfile) {
+    spec.dialect = text_dialect(storage, settings);
+    return spec;
+  }
+  if (simple_name(storage.serde) != simple_name(kClasses[static_cast<size_t>(*stored_as)].serde)) {
+    fail("the SerDe {} does not go with {}", storage.serde, name_of(*stored_as));
+  }
+  const bool is_orc = stored_as == StoredAs::orc;
+  spec.format = is_orc ? &orc_format() : &parquet_format();
+  if (const auto codec = settings.get(is_orc ? "orc.compress" : "parquet.compression"))
+    spec.codec = parse_codec(*codec);
+  return spec;
+}
+
+bool is_open_csv(const StorageDescriptor& storage) { return simple_name(storage.serde) == simple_name(kOpenCsvSerde); }
+
+Columns data_columns(const HiveTable& table) { return columns_of(table.storage.columns, is_open_csv(table.storage)); }
+
+Columns partition_columns(const HiveTable& table) { return columns_of(table.partition_keys, /*all_strings=*/false); }
+
+Columns table_columns(const HiveTable& table) {
+  Columns columns = data_columns(table);
+  std::ranges::move(partition_columns(table), std::back_inserter(columns));
+  return columns;
+}
+
+FieldSchema field_of(const Column& column) { return {to_lower(column.name), type_name(*column.type), column.comment}; }
+
+}  // namespace ladle

@@ -1,0 +1,159 @@
+#include "warehouse/file_check.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/parallel.h"
+#include "core/strings.h"
+#include "storage/copy.h"
+
+namespace ladle {
+namespace {
+
+std::unique_ptr<FileSource> read_one(InputFile file, Columns columns, Matching matching, Losses& losses) {
+  file.partition.clear();
+  return std::make_unique<FileSource>(std::vector{std::move(file)},
+                                      FileSourceOptions{.columns = std::move(columns), .matching = matching}, losses);
+}
+
+// One file's rows, taken in runs of any length.
+class Rows {
+ public:
+  explicit Rows(FileSource& source) : reader_(source.open(0, 0)) {}
+
+  // The rows not yet taken of the current batch; 0 at the end.
+  int64_t available() {
+    if (taken_ == batch.rows) {
+      batch = reader_->next().value_or(Batch());
+      taken_ = 0;
+    }
+    return batch.rows - taken_;
+  }
+
+  Batch take(int64_t rows) { return batch.slice(std::exchange(taken_, taken_ + rows), rows); }
+
+  Batch batch;
+
+ private:
+  std::unique_ptr<BatchReader> reader_;
+  int64_t taken_ = 0;
+};
+
+bool give_equal_rows(FileSource& as_written, FileSource& as_table, Losses& losses) {
+  const auto options = arrow::EqualOptions().nans_equal(true);
+  Rows expected(as_written);
+  Rows actual(as_table);
+  while (const int64_t rows = std::min(expected.available(), actual.available())) {
+    throw_if_interrupted();
+    Batch wanted = expected.take(rows);
+    conform(wanted, as_written.columns(), losses);
+    for (const Batch* batch : {&expected.batch, &wanted}) {
+      if (!batch->problems.empty()) throw Error(batch->describe(batch->problems.front(), losses));
+    }
+    const auto are_equal = [&](const ArrayPtr& a, const ArrayPtr& b) {
+      return arrow::MakeArray(a)->Equals(arrow::MakeArray(b), options);
+    };
+    if (!actual.batch.problems.empty() || !std::ranges::equal(wanted.columns, actual.take(rows).columns, are_equal)) {
+      return false;
+    }
+  }
+  return expected.available() == actual.available();
+}
+
+// Hive's parsers are stricter than ours: a date is no timestamp to them, and 1 is not true.
+bool hive_parses(const Column& written, const Column& column) {
+  const auto is_number = [](arrow::Type::type id) { return arrow::is_numeric(id) || arrow::is_decimal(id); };
+  const arrow::Type::type from = written.shown_as_boolean ? arrow::Type::BOOL : written.type->id();
+  const arrow::Type::type to = column.type->id();
+  return from == to || from == arrow::Type::STRING || to == arrow::Type::STRING || to == arrow::Type::BOOL ||
+         (is_number(from) && is_number(to));
+}
+
+// Stops at the faults that would show in every row.
+void check_first_row(const InputFile& file, FileSource& source, const HiveTable& table, Losses& losses) {
+  if (source.split_count() == 0) return;
+  const size_t fields = file.spec.format->open_scan(file.location, file.size, file.spec)->field_count();
+  const Columns& columns = source.columns();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (source.supplies(i) || fields < columns.size()) continue;
+    fail("{} has other columns than table {}, whose column {} would read as NULL", file.location.to_string(),
+         table.name.to_string(), columns[i].name);
+  }
+  const auto batch = source.open(0, 0)->next();
+  if (!batch || batch->problems.empty()) return;
+  const Problem& problem = batch->problems.front();
+  const bool is_misshapen = problem.row == 0 && problem.loss == Loss::fields && problem.column.empty();
+  // A short row is only a problem if another delimiter fits.
+  if (is_misshapen && (fields < columns.size() || !losses.accept(Loss::fields))) {
+    fail("{}: {}", batch->locate(0).to_string(), problem.reason);
+  }
+}
+
+}  // namespace
+
+void require_format(const InputFile& file, const HiveTable& table) {
+  const Format& found = detect_format(file.location, file.size);
+  if (file.size == 0 || &found == file.spec.format) return;
+  const auto word = [](const Format& format) {
+    return &format == &text_format() ? "TEXTFILE" : name_of(parse_stored_as(format.name()));
+  };
+  fail(
+      "{0} is a {1} file, but table {2} is stored as {3}; load it into a {1} table STORED AS {4}, then INSERT INTO "
+      "TABLE {2} SELECT * from that",
+      file.location.to_string(), found.name(), table.name.to_string(), word(*file.spec.format), word(found));
+}
+
+std::unique_ptr<FileSource> read_as_written(InputFile file, const HiveTable& table, Losses& losses) {
+  file.spec = file.manifest->spec;
+  return read_one(std::move(file), data_columns(table), Matching::all_fields, losses);
+}
+
+bool table_reads_rightly(InputFile file, const HiveTable& table, Losses& losses) {
+  if (file.size == 0) return true;
+  file.spec = format_of(table.storage, table.parameters);
+  require_format(file, table);
+  InputFile as_hive_sees_it = file;
+  as_hive_sees_it.manifest = nullptr;
+  const bool is_listed_text = file.manifest && file.spec.format == &text_format();
+  if (is_listed_text) as_hive_sees_it.checksum.clear();
+  Losses none("", Losses::Syntax::sql);
+  const auto as_table = read_one(std::move(as_hive_sees_it), data_columns(table), Matching::table, none);
+  if (!is_listed_text) {
+    check_first_row(file, *as_table, table, losses);
+    return true;
+  }
+  const Columns& written = file.manifest->columns;
+  const Columns& columns = as_table->columns();
+  const auto as_written = read_as_written(file, table, losses);
+  return std::ranges::equal(written, std::span(columns).first(std::min(written.size(), columns.size())), hive_parses) &&
+         give_equal_rows(*as_written, *as_table, losses);
+}
+
+void require_fitting_files(const Location& directory, const HiveTable& table) {
+  const auto info = directory.stat();
+  if (!info) return;
+  if (!info->is_directory) fail("the location {} is a file; name its directory", directory.to_string());
+  const std::vector<InputFile> files = list_directory_files(directory);
+  // A definition cannot carry the user's consent to leave out fields, so that waits for the first read.
+  Losses losses("fields", Losses::Syntax::sql);
+  parallel_for(files.size(), kParallelFiles, [&](size_t i) {
+    if (table_reads_rightly(files[i], table, losses)) return;
+    const TextDialect& written = files[i].manifest->spec.dialect;
+    fail(
+        "table {} would misread {}, which has the columns ({}), the delimiter {} and the null text {}; match that in "
+        "the definition, or use LOAD DATA, which rewrites such text",
+        table.name.to_string(), files[i].location.to_string(), join(names_of(files[i].manifest->columns), ", "),
+        show(written.field_delimiter), show(written.null_string));
+  });
+}
+
+}  // namespace ladle

@@ -1,0 +1,122 @@
+#include "warehouse/load_data.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "core/arrow_status.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/parallel.h"
+#include "storage/copy.h"
+#include "warehouse/file_check.h"
+#include "warehouse/staged_table.h"
+#include "warehouse/table_file.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+enum class Way : uint8_t { rename, copy, rewrite };
+
+std::vector<InputFile> list_sources(const Location& source, const Location& target) {
+  std::vector<InputFile> files = list_input_files(source);
+  if (files.empty()) fail("there are no files to load in {}", source.to_string());
+  for (const InputFile& file : files) {
+    const std::string name = file.location.to_string();
+    if (target.contains(file.location.canonical()) || target.contains(file.location.parent().canonical())) {
+      fail("cannot load {}: it already lies in {}", name, target.to_string());
+    }
+    if (is_hidden(file.location.name())) fail("cannot load {}: a table passes over names that start with . or _", name);
+    if (!std::ranges::all_of(file.partition, &PartitionValue::is_fallback)) {
+      fail(
+          "cannot load {}: its partition directory would be lost; load each partition by itself, or use an external "
+          "table and MSCK REPAIR",
+          name);
+    }
+  }
+  return files;
+}
+
+// The copy keeps the file's name, and so must keep its compression.
+void rewrite(const InputFile& file, const HiveTable& table, const Location& copy, Losses& losses) {
+  constexpr int64_t kSignatureBytes = 16;
+  const auto head = unwrap(file.location.file_system().open(file.location.path())->Read(kSignatureBytes));
+  const TableFileFormat format(table, detect_stream_codec(file.location.name(), std::string_view(*head)));
+  const auto source = read_as_written(file, table, losses);
+  WrittenFile result;
+  const auto writer = format.create(copy, losses, result);
+  const auto reader = source->open(0, 0);
+  while (auto batch = reader->next()) {
+    conform(*batch, source->columns(), losses);
+    write_or_stop(*writer, *batch, losses);
+  }
+  writer->finish();
+}
+
+Location target_directory(Warehouse& warehouse, const HiveTable& table, const PartitionValues& partition) {
+  const auto existing = partition.empty() ? std::vector<HivePartition>()
+                                          : warehouse.catalog().find_partitions(table, std::span(&partition, 1));
+  const std::string location =
+      existing.empty() ? default_partition(table, partition).storage.location : existing.front().storage.location;
+  return warehouse.cluster().resolve(location).canonical();
+}
+
+}  // namespace
+
+void load_data(Warehouse& warehouse, const LoadRequest& request, Losses& losses) {
+  const HiveTable table = warehouse.table(request.table);
+  require_writable(table);
+  const PartitionValues partition = resolve_full_spec(table, request.partition);
+  const std::vector<InputFile> files = list_sources(request.source, target_directory(warehouse, table, partition));
+  StagedTable staged(warehouse, table, TableOutput::Creation::none, request.overwrite);
+  const Location directory = staged.stage(partition);
+
+  std::set<std::string> taken;
+  std::vector<std::string> names;
+  std::vector<Location> sources;
+  for (const InputFile& file : files) {
+    names.push_back(claim_file_name(file.location.name(), taken));
+    sources.push_back(file.location.parent().canonical() / file.location.name());
+  }
+  std::vector<Way> ways(files.size(), Way::rename);
+  parallel_for(files.size(), kParallelFiles, [&](size_t i) {
+    if (!table_reads_rightly(files[i], table, losses)) {
+      ways[i] = Way::rewrite;
+      rewrite(files[i], table, directory / names[i], losses);
+    } else if (request.keeps_source || !can_rename(sources[i], directory) || sources[i].canonical() != sources[i]) {
+      ways[i] = Way::copy;
+      copy_file(sources[i], directory / names[i]);
+    }
+  });
+
+  std::vector<Location> on_other_devices;
+  for (size_t i = 0; i < files.size() && !request.keeps_source; ++i) {
+    if (ways[i] == Way::rename) {
+      staged.adopt(partition, sources[i], names[i]);
+    } else if (can_rename(sources[i], directory)) {
+      staged.consume(sources[i]);
+    } else {
+      on_other_devices.push_back(sources[i]);
+    }
+  }
+  staged.commit();
+  if (const auto rewritten = std::ranges::count(ways, Way::rewrite)) {
+    log::info("ladle.Load", "Rewrote {} of {} files, which table {} would have misread", rewritten, files.size(),
+              table.name.to_string());
+  }
+  if (request.keeps_source) return;
+  try {
+    for (const Location& file : on_other_devices) file.remove();
+    unlist_files(sources);
+  } catch (const Error& error) {
+    // A failure would invite a second load of the same rows.
+    log::warn("ladle.Load", "The files are loaded, but their source is not tidied: {}", error.what());
+  }
+}
+
+}  // namespace ladle

@@ -1,0 +1,164 @@
+// The methods of Warehouse that concern partitions.
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/strings.h"
+#include "warehouse/file_check.h"
+#include "warehouse/table_publication.h"
+#include "warehouse/table_rules.h"
+#include "warehouse/warehouse.h"
+
+namespace ladle {
+namespace {
+
+HiveTable partitioned_table(Warehouse& warehouse, const TableName& name) {
+  HiveTable table = warehouse.table(name);
+  require_plain(table);
+  if (table.partition_keys.empty()) fail("table {} is not partitioned", name.to_string());
+  return table;
+}
+
+// Hive itself may have stored 01 for an INT key.
+std::string canonical_or_same(const FieldSchema& key, const std::string& value) {
+  try {
+    return key.type == "string" ? value : canonical_partition_value(key, value);
+  } catch (const Error&) {
+    return value;
+  }
+}
+
+std::set<PartitionValues> known_partitions(Catalog& catalog, const HiveTable& table) {
+  std::set<PartitionValues> known;
+  for (PartitionValues& values : catalog.list_partitions(table)) {
+    std::ranges::transform(table.partition_keys, values, values.begin(), canonical_or_same);
+    known.insert(std::move(values));
+  }
+  return known;
+}
+
+HivePartition partition_at(const HiveTable& table, PartitionValues values, const Location& directory) {
+  require_fitting_files(directory, table);
+  HivePartition partition = default_partition(table, std::move(values));
+  partition.storage.location = stored_location(directory);
+  return partition;
+}
+
+using PartitionDirectories = std::vector<std::pair<PartitionValues, Location>>;
+
+PartitionDirectories partition_directories(const HiveTable& table, const Location& root) {
+  PartitionDirectories level;
+  if (root.exists()) level.emplace_back(PartitionValues(), root);
+  for (const FieldSchema& key : table.partition_keys) {
+    for (const auto& [values, directory] : std::exchange(level, {})) {
+      throw_if_interrupted();
+      for (const FileInfo& entry : directory.list()) {
+        const std::vector<std::string> sides = split(entry.name, '=');
+        const bool names_key = entry.is_directory && sides.size() == 2 && !sides[1].empty() &&
+                               equals_ignoring_case(percent_decode(sides[0]), key.name);
+        if (!names_key && is_hidden(entry.name)) continue;
+        if (!names_key) fail("{} is not a directory named {}=VALUE", (directory / entry.name).to_string(), key.name);
+        level.emplace_back(values, directory / entry.name);
+        level.back().first.push_back(canonical_partition_value(key, percent_decode(sides[1])));
+      }
+    }
+  }
+  return level;
+}
+
+}  // namespace
+
+std::vector<PartitionValues> Warehouse::partitions(const HiveTable& table, const PartitionSpec& spec) {
+  const std::vector<std::optional<std::string>> wanted = resolve_spec(table, spec);
+  if (wanted.empty()) return {};
+  std::vector<PartitionValues> matching = catalog_->list_partitions(table);
+  std::erase_if(matching, [&](const PartitionValues& values) {
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (wanted[i] && wanted[i] != canonical_or_same(table.partition_keys[i], values[i])) return true;
+    }
+    return false;
+  });
+  return matching;
+}
+
+void Warehouse::add_partitions(const TableName& name, std::span<const NewPartition> partitions, bool if_not_exists) {
+  const HiveTable table = partitioned_table(*this, name);
+  std::set<PartitionValues> known = known_partitions(*catalog_, table);
+  std::vector<HivePartition> added;
+  for (const NewPartition& partition : partitions) {
+    PartitionValues values = resolve_full_spec(table, partition.spec);
+    const std::string partition_path = partition_name(table.partition_keys, values);
+    if (!known.insert(values).second) {
+      if (if_not_exists) continue;
+      fail("partition {} of {} already exists", partition_path, name.to_string());
+    }
+    const Location directory = partition.location.empty() ? cluster_.resolve(table.storage.location) / partition_path
+                                                          : cluster_.resolve(partition.location);
+    if (!table.is_external()) cluster_.require_removable(directory);
+    Publication::recover(directory);
+    added.push_back(partition_at(table, std::move(values), directory));
+  }
+  for (const HivePartition& partition : added) cluster_.resolve(partition.storage.location).make_directories();
+  catalog_->add_partitions(table, added);
+}
+
+std::vector<std::string> Warehouse::drop_partitions(const TableName& name, std::span<const PartitionSpec> specs,
+                                                    bool if_exists) {
+  const HiveTable table = partitioned_table(*this, name);
+  const auto matching = [&] {
+    std::set<PartitionValues> all;
+    for (const PartitionSpec& spec : specs) {
+      if (spec.empty() || !std::ranges::all_of(spec, [](const PartitionKey& key) { return key.value.has_value(); })) {
+        fail("DROP PARTITION needs a value for each key that it names");
+      }
+      const std::vector<PartitionValues> some = partitions(table, spec);
+      if (some.empty() && !if_exists) fail("no partition of {} matches; add IF EXISTS to allow that", name.to_string());
+      all.insert(some.begin(), some.end());
+    }
+    return std::vector(all.begin(), all.end());
+  };
+  std::vector<PartitionValues> dropped;
+  if (table.is_external()) {
+    dropped = matching();
+    catalog_->drop_partitions(table, dropped);
+  } else {
+    TablePublication publication(*this, table);
+    publication.commit([&](Journal& journal, CatalogChange& change) {
+      publication.require_unchanged();
+      change.dropped_partitions = dropped = matching();
+      for (const Location& directory : publication.directories_of(table, dropped)) {
+        if (directory == publication.root())
+          fail("refusing to remove {}: it is the table's own", directory.to_string());
+        publication.remove(journal, directory);
+      }
+    });
+  }
+  std::vector<std::string> names;
+  names.reserve(dropped.size());
+  for (const PartitionValues& values : dropped) names.push_back(partition_name(table.partition_keys, values));
+  return names;
+}
+
+std::vector<std::string> Warehouse::repair(const TableName& name) {
+  const HiveTable table = partitioned_table(*this, name);
+  const Location root = cluster_.resolve(table.storage.location);
+  const auto lease = TablePublication::recover(*this, root);
+  const std::set<PartitionValues> known = known_partitions(*catalog_, table);
+  std::set<PartitionValues> seen;
+  std::vector<HivePartition> added;
+  std::vector<std::string> names;
+  for (const auto& [values, directory] : partition_directories(table, root)) {
+    const std::string partition = partition_name(table.partition_keys, values);
+    if (!seen.insert(values).second) fail("{} is a second directory for {}", directory.to_string(), partition);
+    if (known.contains(values)) continue;
+    added.push_back(partition_at(table, values, directory));
+    names.push_back(partition);
+  }
+  catalog_->add_partitions(table, added);
+  return names;
+}
+
+}  // namespace ladle

@@ -1,0 +1,74 @@
+#include "warehouse/table_file.h"
+
+#include <arrow/array/data.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/error.h"
+#include "core/interrupt.h"
+
+namespace ladle {
+namespace {
+
+// Reports the values that are fine in CSV, but that OpenCSVSerde would not give back.
+class OpenCsvWriter final : public BatchWriter {
+ public:
+  OpenCsvWriter(std::unique_ptr<BatchWriter> writer, const Columns& columns, Losses& losses)
+      : writer_(std::move(writer)), columns_(columns), losses_(losses) {}
+
+  void write(Batch& batch) override {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ProblemReporter reporter(losses_, batch.problems, columns_[i].name);
+      const ColumnView view(*batch.columns[i]);
+      ColumnBuilder out(columns_[i].type, batch.rows);
+      for (int64_t row = 0; row < batch.rows; ++row) {
+        const std::string_view text = view.is_null(row) ? "" : view.bytes(row);
+        if (view.is_null(row)) {
+          reporter.report(row, Loss::nulls, "NULL", "would read back from OpenCSVSerde as an empty string; use ORC");
+        } else if (text.find_first_of("\r\n") != std::string_view::npos) {
+          reporter.report(row, Loss::delimiters, text, "holds a line break, at which OpenCSVSerde ends a row; use ORC");
+        }
+        out.set_bytes(row, text);
+      }
+      batch.columns[i] = out.finish(batch.rows);
+    }
+    writer_->write(batch);
+  }
+
+  void finish() override { writer_->finish(); }
+
+ private:
+  std::unique_ptr<BatchWriter> writer_;
+  const Columns& columns_;
+  Losses& losses_;
+};
+
+}  // namespace
+
+TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> codec)
+    : spec_(format_of(table.storage, table.parameters)),
+      columns_(storable_columns(spec_, data_columns(table))),
+      is_open_csv_(is_open_csv(table.storage)) {
+  if (!spec_.codec) spec_.codec = codec;
+  if (spec_.dialect.skip_lines > 0) {
+    fail("cannot write rows to {}: its skip.header.line.count would hide the first ones", table.name.to_string());
+  }
+}
+
+std::unique_ptr<BatchWriter> TableFileFormat::create(const Location& file, Losses& losses, WrittenFile& result) const {
+  auto writer = create_data_file(file, spec_, columns_, losses, result);
+  return is_open_csv_ ? std::make_unique<OpenCsvWriter>(std::move(writer), columns_, losses) : std::move(writer);
+}
+
+void write_or_stop(BatchWriter& writer, Batch& batch, const Losses& losses) {
+  throw_if_interrupted();
+  writer.write(batch);
+  if (batch.problems.empty()) return;
+  throw Error(batch.describe(*std::ranges::min_element(batch.problems, {}, &Problem::row), losses));
+}
+
+}  // namespace ladle

@@ -1,0 +1,199 @@
+#include "warehouse/table_publication.h"
+
+#include <algorithm>
+#include <ctime>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
+
+#include "catalog/definitions_json.h"
+#include "core/error.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+// A change as a journal holds it, under the journal's format version.
+struct Action {
+  TableName name;
+  std::string location;
+  CatalogChange change;
+
+  std::string to_json() const {
+    nlohmann::json json = {{"table", name.to_string()},
+                           {"location", location},
+                           {"dropped_partitions", change.dropped_partitions},
+                           {"written", change.written}};
+    if (change.dropped_location) json["dropped_location"] = *change.dropped_location;
+    if (change.created) json["created"] = definition_to_json(*change.created);
+    return json.dump();
+  }
+
+  static Action from_json(const std::string& text) {
+    const auto json = nlohmann::json::parse(text);
+    Action action{TableName::parse(json.at("table").get<std::string>()),
+                  json.at("location"),
+                  {.dropped_partitions = json.at("dropped_partitions"), .written = json.at("written")}};
+    if (json.contains("dropped_location")) action.change.dropped_location = json.at("dropped_location");
+    if (json.contains("created")) {
+      action.change.created = definition_from_json<HiveTable>(json.at("created").get<std::string>());
+    }
+    return action;
+  }
+};
+
+// Each partition carries the table's columns, so they are handled a few hundred at a time.
+void register_written(Catalog& catalog, const HiveTable& table, std::span<const PartitionValues> written) {
+  constexpr size_t kPartitionsAtOnce = 500;
+  if (table.partition_keys.empty()) return catalog.forget_statistics(table, {});
+  for (size_t begin = 0; begin < written.size(); begin += kPartitionsAtOnce) {
+    const auto some = written.subspan(begin, std::min(kPartitionsAtOnce, written.size() - begin));
+    std::vector<PartitionValues> known;
+    std::vector<HivePartition> outdated;
+    for (HivePartition& partition : catalog.find_partitions(table, some)) {
+      known.push_back(partition.values);
+      StorageDescriptor storage = table.storage;
+      storage.location = partition.storage.location;
+      if (std::exchange(partition.storage, storage) != storage) outdated.push_back(std::move(partition));
+    }
+    std::vector<HivePartition> missing;
+    for (const PartitionValues& values : some) {
+      if (std::ranges::find(known, values) == known.end()) missing.push_back(default_partition(table, values));
+    }
+    if (!outdated.empty()) catalog.alter_partitions(table, outdated);
+    if (!known.empty()) catalog.forget_statistics(table, known);
+    if (!missing.empty()) catalog.add_partitions(table, missing);
+  }
+}
+
+// A dead job's action may be partly done, or its table may since have given way to another.
+void carry_out(Warehouse& warehouse, const std::string& json, bool is_own) {
+  const Action action = Action::from_json(json);
+  const CatalogChange& change = action.change;
+  Catalog& catalog = warehouse.catalog();
+  const auto find_at = [&](const std::string& location) {
+    auto table = catalog.find_table(action.name);
+    const Cluster& cluster = warehouse.cluster();
+    const bool is_ours = table && (is_own || cluster.resolve(table->storage.location) == cluster.resolve(location));
+    return is_ours ? table : std::nullopt;
+  };
+  catalog.atomically([&] {
+    if (change.dropped_location && find_at(*change.dropped_location)) catalog.drop_table(action.name);
+    const bool creates = change.created && (is_own || catalog.find_database(action.name.database));
+    if (creates && !catalog.create_table(*change.created) && is_own) {
+      fail("table {} already exists", action.name.to_string());
+    }
+    const auto table = find_at(action.location);
+    if (!table) return;
+    try {
+      if (!change.dropped_partitions.empty()) catalog.drop_partitions(*table, change.dropped_partitions);
+      if (!change.written.empty()) register_written(catalog, *table, change.written);
+    } catch (const Error&) {
+      // The files are about to be taken back, and a catalog may have no transactions.
+      if (creates && is_own) catalog.drop_table(action.name);
+      throw;
+    }
+  });
+}
+
+}  // namespace
+
+TablePublication::TablePublication(Warehouse& warehouse, HiveTable table)
+    : warehouse_(warehouse),
+      table_(std::move(table)),
+      database_directory_(warehouse.directory_of(warehouse.database(table_.name.database)).canonical()),
+      publication_(warehouse.cluster().resolve(table_.storage.location),
+                   [this](const std::string& action) { carry_out(warehouse_, action, has_planned_); }) {}
+
+Location TablePublication::directory_of(const StorageDescriptor& storage) const {
+  const Location directory = warehouse_.cluster().resolve(storage.location);
+  if (&directory.file_system() != &root().file_system()) {
+    fail("cannot change {} together with {}, which is on another file system", directory.to_string(),
+         root().to_string());
+  }
+  return directory.canonical();
+}
+
+std::vector<Location> TablePublication::directories_of(const HiveTable& table,
+                                                       std::span<const PartitionValues> partitions) {
+  if (table.partition_keys.empty()) return {directory_of(table.storage)};
+  std::vector<Location> directories;
+  std::set<std::string> seen;
+  for (const HivePartition& partition : warehouse_.catalog().find_partitions(table, partitions)) {
+    Location directory = directory_of(partition.storage);
+    if (seen.insert(directory.path()).second) directories.push_back(std::move(directory));
+  }
+  return directories;
+}
+
+void TablePublication::require_removable(const Location& directory) {
+  warehouse_.cluster().require_removable(directory);
+  if (directory.contains(database_directory_) || (directory != root() && directory.contains(root()))) {
+    fail("refusing to remove {}: it holds the directory of a database or table", directory.to_string());
+  }
+}
+
+void TablePublication::replace(Journal& journal, const Location& staged, const Location& directory) {
+  if (directory.exists()) require_removable(directory);
+  journal.replace_directory(staged, directory);
+}
+
+void TablePublication::remove(Journal& journal, const Location& directory) {
+  if (!directory.exists()) return;
+  if (!directory.file_system().can_replace(directory.path())) return replace(journal, stage_for(directory), directory);
+  require_removable(directory);
+  journal.retire(directory);
+}
+
+void TablePublication::drop(Journal& journal, CatalogChange& change, const HiveTable& table) {
+  change.dropped_location = table.storage.location;
+  if (table.is_external()) return;
+  const Location own = directory_of(table.storage);
+  for (const Location& directory : directories_of(table, warehouse_.partitions(table))) {
+    if (!own.contains(directory)) remove(journal, directory);
+  }
+  if (!change.created || own != root()) return remove(journal, own);
+  if (own.exists()) replace(journal, stage_for(own), own);
+}
+
+HiveTable TablePublication::require_unchanged() {
+  auto now = warehouse_.catalog().find_table(table_.name);
+  const auto types_of = [](const std::vector<FieldSchema>& fields) {
+    std::vector<std::pair<std::string, std::string>> types;
+    types.reserve(fields.size());
+    for (const FieldSchema& field : fields) types.emplace_back(field.name, field.type);
+    return types;
+  };
+  if (!now || directory_of(now->storage) != root() || now->is_external() != table_.is_external() ||
+      types_of(now->storage.columns) != types_of(table_.storage.columns) ||
+      types_of(now->partition_keys) != types_of(table_.partition_keys) ||
+      (now->storage != table_.storage && !has_table_format(now->storage, table_))) {
+    fail("another job dropped or changed table {} while this one ran", table_.name.to_string());
+  }
+  return std::move(*now);
+}
+
+void TablePublication::commit(const std::function<void(Journal&, CatalogChange&)>& plan) {
+  publication_.commit([&](Journal& journal) {
+    Action action{table_.name, table_.storage.location};
+    plan(journal, action.change);
+    // Without an action, replacing a directory is one atomic swap.
+    const bool only_files_change = !action.change.dropped_location && !action.change.created &&
+                                   table_.partition_keys.empty() && !warehouse_.catalog().keeps_statistics();
+    if (!only_files_change) journal.then(action.to_json());
+    has_planned_ = true;
+  });
+}
+
+std::unique_ptr<Lease> TablePublication::recover(Warehouse& warehouse, const Location& root) {
+  return Publication::recover(root, [&](const std::string& action) { carry_out(warehouse, action, /*is_own=*/false); });
+}
+
+HivePartition default_partition(const HiveTable& table, PartitionValues values) {
+  HivePartition partition{.values = std::move(values), .storage = table.storage, .created_seconds = std::time(nullptr)};
+  if (!partition.storage.location.ends_with('/')) partition.storage.location += '/';
+  partition.storage.location += partition_name(table.partition_keys, partition.values);
+  return partition;
+}
+
+}  // namespace ladle

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "catalog/definitions.h"
+
+// What ladle refuses to do to a table. Each check throws with the reason.
+namespace ladle {
+
+// Refuses views, transactional tables, and those whose files another engine manages.
+void require_plain(const HiveTable& table);
+
+// Also refuses bucketed tables.
+void require_writable(const HiveTable& table);
+
+// `action` is such as "truncate".
+void require_managed(const HiveTable& table, std::string_view action);
+
+// Of the partitions that one job writes.
+void require_partition_count(size_t count);
+
+// Puts the names of the columns and keys in lower case, and checks them and their types.
+void normalize_columns(HiveTable& table);
+
+// Whether a partition's files are spelled as the table's are.
+bool has_table_format(const StorageDescriptor& storage, const HiveTable& table);
+
+}  // namespace ladle

@@ -1,0 +1,183 @@
+#include "warehouse/table_sink.h"
+
+#include <absl/strings/str_replace.h>
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/byte_set.h"
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "warehouse/partition_sorter.h"
+#include "warehouse/staged_table.h"
+#include "warehouse/table_file.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+ArrayPtr replace_line_breaks(const ArrayPtr& array, std::string_view replacement) {
+  const ColumnView view(*array);
+  if (view.type() != arrow::Type::STRING || !ByteSet("\n\r\1").occurs_in(view.bytes(0, view.rows()))) return array;
+  ColumnBuilder out(array->type, view.rows());
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    if (view.is_null(row)) {
+      out.set_null(row);
+    } else {
+      out.set_bytes(
+          row, absl::StrReplaceAll(view.bytes(row), {{"\n", replacement}, {"\r", replacement}, {"\1", replacement}}));
+    }
+  }
+  return out.finish(view.rows());
+}
+
+// The values of the keys that the spec fixes, which must be the first ones.
+PartitionValues static_values(const HiveTable& table, const PartitionSpec& spec) {
+  const std::vector<std::optional<std::string>> values = resolve_spec(table, spec);
+  PartitionValues fixed;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!values[i]) continue;
+    if (i > fixed.size()) {
+      fail("the dynamic partition key {} may not precede the static key {}", table.partition_keys[fixed.size()].name,
+           table.partition_keys[i].name);
+    }
+    fixed.push_back(*values[i]);
+  }
+  return fixed;
+}
+
+// For each of the source's columns, its position among the targets, whose last `keys` are dynamic partition keys.
+std::vector<size_t> target_positions(const TableOutput& output, const Columns& targets, size_t keys, size_t sources) {
+  const std::string table = output.table.name.to_string();
+  const size_t expected = output.columns.empty() ? targets.size() : output.columns.size();
+  if (sources != expected) {
+    fail("the rows have {} columns, but table {} takes {}: {}", sources, table, expected,
+         join(output.columns.empty() ? names_of(targets) : output.columns, ", "));
+  }
+  std::vector<size_t> positions(sources);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::vector<bool> is_supplied(targets.size(), output.columns.empty());
+  for (size_t i = 0; i < output.columns.size(); ++i) {
+    positions[i] = column_index(targets, output.columns[i], "the column list");
+    if (is_supplied[positions[i]]) fail("column {} of table {} is given twice", targets[positions[i]].name, table);
+    is_supplied[positions[i]] = true;
+  }
+  for (size_t i = targets.size() - keys; i < targets.size(); ++i) {
+    if (!is_supplied[i]) fail("table {} needs a value or a column for its partition key {}", table, targets[i].name);
+  }
+  return positions;
+}
+
+class TableSink final : public FileSink {
+ public:
+  TableSink(Warehouse& warehouse, TableOutput output, size_t source_count, Losses& losses)
+      : output_(std::move(output)),
+        losses_(losses),
+        format_(output_.table, output_.codec),
+        suffix_(format_.suffix()),
+        static_values_(static_values(output_.table, output_.partition)),
+        targets_(data_columns(output_.table)) {
+    Columns keys = partition_columns(output_.table);
+    keys.erase(keys.begin(), keys.begin() + static_cast<ptrdiff_t>(static_values_.size()));
+    if (!keys.empty()) {
+      sorter_.emplace(targets_, keys, [this](const PartitionValues& values) { return open_file(values); }, losses);
+    }
+    targets_.insert(targets_.end(), keys.begin(), keys.end());
+    positions_ = target_positions(output_, targets_, keys.size(), source_count);
+    for (const size_t position : positions_) columns_.push_back(targets_[position]);
+    staged_.emplace(warehouse, output_.table, output_.creation, output_.overwrite);
+    // With no rows, a static partition is still created or emptied.
+    if (!sorter_) staged_->stage(static_values_);
+  }
+
+  const Columns& columns() const override { return columns_; }
+
+  std::unique_ptr<BatchWriter> open(size_t worker) override { return std::make_unique<Writer>(*this, worker); }
+
+  void commit() override {
+    if (sorter_) sorter_->finish();
+    staged_->commit();
+  }
+
+  int64_t bytes_written() const override {
+    int64_t bytes = 0;
+    for (const WrittenFile& file : files_) bytes += file.bytes;
+    return bytes;
+  }
+
+ private:
+  // Puts the source's columns in the table's order. A worker with no rows makes no file.
+  class Writer final : public BatchWriter {
+   public:
+    Writer(TableSink& sink, size_t worker)
+        : sink_(sink), worker_(worker), output_(sink.sorter_ ? sink.sorter_->open() : nullptr) {}
+
+    void write(Batch& batch) override {
+      const std::optional<std::string>& replacement = sink_.output_.line_break_replacement;
+      std::vector<ArrayPtr> arranged(sink_.targets_.size());
+      for (size_t i = 0; i < sink_.positions_.size(); ++i) {
+        arranged[sink_.positions_[i]] =
+            replacement ? replace_line_breaks(batch.columns[i], *replacement) : batch.columns[i];
+      }
+      for (size_t i = 0; i < arranged.size(); ++i) {
+        if (!arranged[i]) arranged[i] = all_null(sink_.targets_[i].type, batch.rows);
+      }
+      batch.columns = std::move(arranged);
+      if (!output_) output_ = sink_.open_file({}, static_cast<int64_t>(worker_));
+      output_->write(batch);
+    }
+
+    void finish() override {
+      if (output_) output_->finish();
+    }
+
+   private:
+    TableSink& sink_;
+    size_t worker_;
+    std::unique_ptr<BatchWriter> output_;
+  };
+
+  // Without a number, the file takes its partition's next one.
+  std::unique_ptr<BatchWriter> open_file(const PartitionValues& dynamic_values, std::optional<int64_t> number = {}) {
+    PartitionValues values = static_values_;
+    values.insert(values.end(), dynamic_values.begin(), dynamic_values.end());
+    const Location directory = staged_->stage(values);
+    std::unique_lock lock(mutex_);
+    const std::string name = data_file_name(output_.naming, number.value_or(file_counts_[values]++), suffix_);
+    WrittenFile& result = files_.emplace_back();
+    lock.unlock();
+    return format_.create(directory / name, losses_, result);
+  }
+
+  TableOutput output_;
+  Losses& losses_;
+  TableFileFormat format_;
+  std::string suffix_;
+  PartitionValues static_values_;
+  Columns targets_;  // The data columns, then the dynamic keys.
+  std::vector<size_t> positions_;
+  Columns columns_;
+  std::optional<StagedTable> staged_;
+  std::optional<PartitionSorter> sorter_;
+  std::mutex mutex_;
+  std::map<PartitionValues, int64_t> file_counts_;
+  std::deque<WrittenFile> files_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSink> open_table_sink(Warehouse& warehouse, TableOutput output, const Columns& source_columns,
+                                          Losses& losses) {
+  if (output.creation != TableOutput::Creation::none) output.table = warehouse.complete(std::move(output.table));
+  require_writable(output.table);
+  return std::make_unique<TableSink>(warehouse, std::move(output), source_columns.size(), losses);
+}
+
+}  // namespace ladle

@@ -1,0 +1,79 @@
+#include "warehouse/table_source.h"
+
+#include <arrow/array/array_base.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/array/util.h>
+
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/arrow_status.h"
+#include "core/column_builder.h"
+#include "core/parallel.h"
+#include "storage/copy.h"
+#include "warehouse/file_check.h"
+#include "warehouse/table_publication.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+std::vector<InputFile> list_partition_files(const Cluster& cluster, const HiveTable& table,
+                                            const HivePartition& partition) {
+  const FormatSpec spec = format_of(partition.storage, table.parameters);
+  const Location directory = cluster.resolve(partition.storage.location);
+  if (!directory.exists()) return {};
+  std::vector<PartitionValue> keys;
+  for (size_t i = 0; i < partition.values.size(); ++i) {
+    const std::string& value = partition.values[i];
+    keys.push_back({table.partition_keys[i].name, value == kNullPartitionName ? std::nullopt : std::optional(value)});
+  }
+  std::vector<InputFile> files = list_directory_files(directory);
+  for (InputFile& file : files) {
+    file.spec = spec;
+    file.partition = keys;
+    // As in Hive, the definition alone says how to read. A manifest still shows damage.
+    file.manifest = nullptr;
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& table, const TableScan& scan) {
+  require_plain(table);
+  const auto lease = TablePublication::recover(warehouse, warehouse.cluster().resolve(table.storage.location));
+  const std::vector<HivePartition> partitions =
+      table.partition_keys.empty() ? std::vector<HivePartition>{{.storage = table.storage}}
+                                   : warehouse.catalog().find_partitions(
+                                         table, scan.partitions ? *scan.partitions : warehouse.partitions(table));
+  std::vector<std::vector<InputFile>> listings(partitions.size());
+  parallel_for(partitions.size(), kParallelFiles,
+               [&](size_t i) { listings[i] = list_partition_files(warehouse.cluster(), table, partitions[i]); });
+  std::vector<InputFile> files;
+  for (std::vector<InputFile>& listing : listings) std::ranges::move(listing, std::back_inserter(files));
+  return files;
+}
+
+std::unique_ptr<FileSource> open_table_source(Warehouse& warehouse, const HiveTable& table, const TableScan& scan,
+                                              Losses& losses) {
+  std::vector<InputFile> files = list_table_files(warehouse, table, scan);
+  parallel_for(files.size(), kParallelFiles, [&](size_t i) { require_format(files[i], table); });
+  return std::make_unique<FileSource>(
+      std::move(files),
+      FileSourceOptions{.columns = table_columns(table), .matching = Matching::table, .workers = scan.workers}, losses);
+}
+
+Batch partition_rows(const HiveTable& table, std::span<const PartitionValues> partitions) {
+  Batch batch{.rows = static_cast<int64_t>(partitions.size())};
+  for (const Column& key : partition_columns(table)) {
+    arrow::ArrayVector values = {arrow::MakeArray(all_null(key.type, 0))};
+    for (const PartitionValues& partition : partitions) {
+      values.push_back(arrow::MakeArray(parse_partition_value(key, partition[batch.columns.size()])));
+    }
+    batch.columns.push_back(unwrap(arrow::Concatenate(values))->data());
+  }
+  return batch;
+}
+
+}  // namespace ladle
