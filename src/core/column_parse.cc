@@ -1,6 +1,7 @@
 #include "core/column_parse.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>

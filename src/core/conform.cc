@@ -2,6 +2,7 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <simdutf.h>
 

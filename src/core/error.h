@@ -19,7 +19,7 @@ std::string format_message(fmt::string_view format, fmt::format_args args);
 
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(format_message(format, fmt::make_format_args(args...)));
+  throw Error(format_message(format.get(), fmt::make_format_args(args...)));
 }
 
 // Throws "cannot <action> <subject>: <errno's text>".

@@ -21,17 +21,17 @@ std::string redact(std::string_view text);
 
 template <typename... Args>
 void debug(std::string_view logger, fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::debug, logger, format_message(format, fmt::make_format_args(args...)));
+  write(Level::debug, logger, format_message(format.get(), fmt::make_format_args(args...)));
 }
 
 template <typename... Args>
 void info(std::string_view logger, fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::info, logger, format_message(format, fmt::make_format_args(args...)));
+  write(Level::info, logger, format_message(format.get(), fmt::make_format_args(args...)));
 }
 
 template <typename... Args>
 void warn(std::string_view logger, fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::warn, logger, format_message(format, fmt::make_format_args(args...)));
+  write(Level::warn, logger, format_message(format.get(), fmt::make_format_args(args...)));
 }
 
 }  // namespace ladle::log

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <string>
 #include <string_view>
