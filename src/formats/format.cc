@@ -37,6 +37,12 @@ const Format& detect_format(const Location& file, int64_t size) {
   return **std::ranges::find_if(formats, [&](const Format* format) { return format->recognises(head, tail); });
 }
 
+Codec detect_stream_codec(const Location& file) {
+  constexpr int64_t kSignatureBytes = 16;
+  const auto head = unwrap(file.file_system().open(file.path())->ReadAt(0, kSignatureBytes));
+  return detect_stream_codec(file.name(), std::string_view(*head));
+}
+
 Columns storable_columns(const FormatSpec& spec, Columns columns) {
   for (Column& column : columns) {
     if (!zone_of(*column.type).empty() && !spec.format->keeps_instants(spec)) column.type = wall_clock_type();

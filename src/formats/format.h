@@ -88,6 +88,9 @@ const Format& format_named(std::string_view name);
 // By content. An empty file is text.
 const Format& detect_format(const Location& file, int64_t size);
 
+// Of a text file.
+Codec detect_stream_codec(const Location& file);
+
 // The columns as the format's writer takes them.
 Columns storable_columns(const FormatSpec& spec, Columns columns);
 

@@ -1,13 +1,8 @@
 #include "warehouse/load_data.h"
 
-#include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
-
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
-#include "core/arrow_status.h"
 #include "core/conform.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -44,9 +39,7 @@ std::vector<InputFile> list_sources(const Location& source, const Location& targ
 
 // The copy keeps the file's name, and so must keep its compression.
 void rewrite(const InputFile& file, const HiveTable& table, const Location& copy, Losses& losses) {
-  constexpr int64_t kSignatureBytes = 16;
-  const auto head = unwrap(file.location.file_system().open(file.location.path())->Read(kSignatureBytes));
-  const TableFileFormat format(table, detect_stream_codec(file.location.name(), std::string_view(*head)));
+  const TableFileFormat format(table, detect_stream_codec(file.location));
   const auto source = read_as_written(file, table, losses);
   WrittenFile result;
   const auto writer = format.create(copy, losses, result);

@@ -43,10 +43,13 @@ std::vector<InputFile> list_partition_files(const Cluster& cluster, const HiveTa
 std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& table, const TableScan& scan) {
   require_plain(table);
   const auto lease = TablePublication::recover(warehouse, warehouse.cluster().resolve(table.storage.location));
-  const std::vector<HivePartition> partitions =
-      table.partition_keys.empty() ? std::vector<HivePartition>{{.storage = table.storage}}
-                                   : warehouse.catalog().find_partitions(
-                                         table, scan.partitions ? *scan.partitions : warehouse.partitions(table));
+  std::vector<HivePartition> partitions;
+  if (table.partition_keys.empty()) {
+    partitions.emplace_back().storage = table.storage;
+  } else {
+    partitions =
+        warehouse.catalog().find_partitions(table, scan.partitions ? *scan.partitions : warehouse.partitions(table));
+  }
   std::vector<std::vector<InputFile>> listings(partitions.size());
   parallel_for(partitions.size(), kParallelFiles,
                [&](size_t i) { listings[i] = list_partition_files(warehouse.cluster(), table, partitions[i]); });
