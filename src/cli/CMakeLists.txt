@@ -1,0 +1,6 @@
+ladle_layer(cli ladle_warehouse)
+set_source_files_properties(help_tools.cc PROPERTIES COMPILE_DEFINITIONS LADLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(ladle main.cc)
+target_compile_options(ladle PRIVATE ${LADLE_WARNINGS})
+target_link_libraries(ladle PRIVATE ladle_cli)

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "core/batch.h"
 #include "core/column.h"
@@ -37,6 +38,8 @@ class Source {
   virtual int64_t estimated_rows() const { return 0; }
   // Called from many threads. A worker has one reader open at a time.
   virtual std::unique_ptr<BatchReader> open(size_t worker, size_t split) = 0;
+  // For messages, such as a file and its byte range.
+  virtual std::string describe_split(size_t split) const { return "split " + std::to_string(split); }
   // Makes blocked readers fail soon. Called from another thread.
   virtual void cancel() {}
 };

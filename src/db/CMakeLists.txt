@@ -1,1 +1,1 @@
-add_library(ladle_db INTERFACE)
+ladle_layer(db ladle_core PostgreSQL::PostgreSQL MariaDB::client SQLite::sqlite)

@@ -2,6 +2,7 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -157,6 +158,13 @@ int64_t FileSource::estimated_rows() const {
   int64_t rows = 0;
   for (const Split& split : splits_) rows += split.range.estimated_rows;
   return rows;
+}
+
+std::string FileSource::describe_split(size_t split) const {
+  const auto& [file, range] = splits_[split];
+  const InputFile& input = files_[file].input;
+  return fmt::format("{} ({} {} to {})", input.location.to_string(),
+                     input.spec.format == &text_format() ? "bytes" : "row groups", range.begin, range.end - 1);
 }
 
 std::unique_ptr<BatchReader> FileSource::open(size_t /*worker*/, size_t split) {

@@ -36,6 +36,7 @@ class FileSource final : public Source {
   const Columns& columns() const override { return selected_columns_; }
   size_t split_count() const override { return splits_.size(); }
   int64_t estimated_rows() const override;
+  std::string describe_split(size_t split) const override;
   // The batches have the columns' types, but their limits are left to the runner.
   std::unique_ptr<BatchReader> open(size_t worker, size_t split) override;
 

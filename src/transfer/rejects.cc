@@ -42,4 +42,11 @@ void Rejects::clear() {
   count_ = 0;
 }
 
+void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, const Losses& losses) {
+  if (!rejects) throw Error(batch.describe(problem, losses));
+  if (rejects->add(batch.locate(problem.row), problem)) return;
+  fail("there are more bad rows than --max-errors {} allows, listed in {}; the last: {}", rejects->limit(),
+       rejects->path(), batch.describe(problem, losses));
+}
+
 }  // namespace ladle

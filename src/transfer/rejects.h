@@ -34,4 +34,7 @@ class Rejects {
   int64_t count_ = 0;
 };
 
+// Sets the problem's row aside, or throws if there are no rejects to keep it or too many of them.
+void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, const Losses& losses);
+
 }  // namespace ladle

@@ -116,11 +116,7 @@ class Job {
     std::vector<int64_t> rows;
     for (const Problem& problem : batch.problems) {
       if (!rows.empty() && rows.back() == problem.row) continue;
-      if (!rejects_) throw Error(batch.describe(problem, losses_));
-      if (!rejects_->add(batch.locate(problem.row), problem)) {
-        fail("there are more bad rows than --max-errors {} allows, listed in {}; the last: {}", rejects_->limit(),
-             rejects_->path(), batch.describe(problem, losses_));
-      }
+      reject_or_throw(rejects_, batch, problem, losses_);
       rows.push_back(problem.row);
     }
     return rows;

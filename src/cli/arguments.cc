@@ -1,0 +1,174 @@
+#include "cli/arguments.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/number_parse.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+std::string without_quotes(std::string_view value) {
+  const bool is_quoted = value.size() >= 2 && value.front() == '"' && value.find('"', 1) == value.size() - 1;
+  return std::string(is_quoted ? value.substr(1, value.size() - 2) : value);
+}
+
+std::string_view without_dashes(std::string_view word) { return word.substr(word.starts_with("--") ? 2 : 1); }
+
+}  // namespace
+
+Arguments::Arguments(std::span<const std::string> words, std::span<const FlagGroup* const> groups,
+                     bool takes_operands) {
+  for (const FlagGroup* group : groups) {
+    for (const Flag& flag : group->flags) flags_.push_back(&flag);
+  }
+  const Flag* previous = nullptr;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--") {
+      std::vector<std::string>& rest = takes_operands ? operands_ : extra_;
+      rest.insert(rest.end(), words.begin() + i + (takes_operands ? 0 : 1), words.end());
+      break;
+    }
+    auto [flag, value] = match(words[i]);
+    if (!flag) {
+      if (!takes_operands) reject(words[i], previous);
+      operands_.push_back(words[i]);
+      continue;
+    }
+    if (flag->status == Flag::Status::refused) fail("--{} is not supported: {}", flag->name, flag->help);
+    if (flag->value.empty() && value) fail("--{} takes no value", flag->name);
+    if (!flag->value.empty() && !value) {
+      const bool next_is_flag =
+          i + 1 < words.size() && words[i + 1].starts_with('-') && find(without_dashes(words[i + 1]));
+      if (i + 1 == words.size() || next_is_flag) fail("Missing argument for option: --{} {}", flag->name, flag->value);
+      value = words[++i];
+    }
+    values_[std::string(flag->name)].push_back(without_quotes(value.value_or("")));
+    previous = flag;
+  }
+}
+
+const Flag* Arguments::find(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(flags_, [&](const Flag* flag) { return flag->name == name || flag->alias == name; });
+  return name.empty() || found == flags_.end() ? nullptr : *found;
+}
+
+Arguments::Match Arguments::match(std::string_view word) const {
+  if (!word.starts_with('-') || word.size() < 2) return {};
+  const std::string_view text = without_dashes(word);
+  const size_t equals = text.find('=');
+  if (const Flag* flag = find(text.substr(0, equals))) {
+    return {flag,
+            equals == std::string_view::npos ? std::nullopt : std::optional<std::string>(text.substr(equals + 1))};
+  }
+  // -m4 and -Dname=value.
+  const bool is_joined = (text.starts_with('m') && to_integer(text.substr(1))) ||
+                         (word.starts_with("-D") && equals != std::string_view::npos);
+  return is_joined ? Match{find(text.substr(0, 1)), std::string(text.substr(1))} : Match{};
+}
+
+// A stray word may be a password, or part of one.
+void Arguments::reject(std::string_view word, const Flag* previous) const {
+  if (!word.starts_with('-')) {
+    if (previous && (previous->name == "password" || previous->name == "P")) {
+      fail("Unrecognized argument after the password flag; quote a password that holds spaces, and give -P no value");
+    }
+    fail("Unrecognized argument: {}{}", word,
+         previous && !previous->value.empty() ? "; quote a value that holds spaces" : "");
+  }
+  const std::string_view name = word.substr(0, word.find_first_of("= "));
+  std::vector<std::string> names;
+  names.reserve(flags_.size());
+  for (const Flag* flag : flags_) names.push_back("--" + std::string(flag->name));
+  if (name.size() < word.size() && word[name.size()] == ' ') {
+    fail("Unrecognized argument: {} ...; a flag and its value are two arguments, and two lines of an options file",
+         name);
+  }
+  fail("Unrecognized argument: {}{}", name, did_you_mean("--" + std::string(without_dashes(name)), names));
+}
+
+void Arguments::apply_settings(const Configuration& settings) {
+  for (const Flag* flag : flags_) {
+    if (flag->status != Flag::Status::own || has(flag->name)) continue;
+    const std::string name = "ladle." + std::string(flag->name);
+    auto setting = settings.get(name);
+    if (!setting) setting = settings.get(replace_all(name, "-", "."));
+    if (!setting) continue;
+    const auto is_on = flag->value.empty() ? parse_boolean(*setting) : true;
+    if (!is_on) fail("the setting {} must be true or false", name);
+    if (*is_on) values_[std::string(flag->name)] = {*setting};
+  }
+}
+
+std::optional<std::string> Arguments::value(std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::nullopt : std::optional(found->second.front());
+}
+
+std::vector<std::string> Arguments::all_values(std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::string Arguments::required(std::string_view name) const {
+  if (!has(name)) fail("--{} is required", name);
+  return text(name);
+}
+
+std::optional<int64_t> Arguments::number(std::string_view name) const {
+  const auto number = has(name) ? to_integer(text(name)) : std::nullopt;
+  if (has(name) && !number) fail("--{} needs a whole number, not {}", name, show(text(name)));
+  return number;
+}
+
+std::vector<std::string> Arguments::list(std::string_view name) const {
+  std::vector<std::string> items;
+  for (const std::string& item : split(text(name), ',')) {
+    if (!trim(item).empty()) items.emplace_back(trim(item));
+  }
+  if (has(name) && items.empty()) fail("--{} is empty", name);
+  return items;
+}
+
+std::vector<std::pair<std::string, std::string>> Arguments::mapping(std::string_view name) const {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& item : list(name)) {
+    const size_t equals = item.find('=');
+    const auto is_open = [](const std::string& type) {
+      return std::ranges::count(type, '(') + std::ranges::count(type, '<') >
+             std::ranges::count(type, ')') + std::ranges::count(type, '>');
+    };
+    if (!pairs.empty() && is_open(pairs.back().second)) {
+      pairs.back().second += "," + percent_decode(item);
+    } else if (equals == std::string::npos) {
+      fail("--{} needs column=type pairs, not {}", name, show(item));
+    } else {
+      pairs.emplace_back(percent_decode(trim(item.substr(0, equals))), percent_decode(trim(item.substr(equals + 1))));
+    }
+  }
+  return pairs;
+}
+
+void Arguments::forbid_together(std::string_view name, std::initializer_list<std::string_view> others) const {
+  for (const std::string_view other : others) {
+    if (has(name) && has(other)) fail("--{} cannot be combined with {}{}", name, other.size() == 1 ? "-" : "--", other);
+  }
+}
+
+void Arguments::require_with(std::string_view name, std::string_view other) const {
+  if (has(name) && !has(other)) fail("--{} needs --{}", name, other);
+}
+
+std::optional<std::string> Arguments::extra_value(std::string_view name) const {
+  for (size_t i = 0; i < extra_.size(); ++i) {
+    if (!extra_[i].starts_with('-')) continue;
+    const std::string_view word = without_dashes(extra_[i]);
+    if (word == name && i + 1 < extra_.size()) return extra_[i + 1];
+    if (word.starts_with(std::string(name) + "=")) return std::string(word.substr(name.size() + 1));
+  }
+  return std::nullopt;
+}
+
+}  // namespace ladle

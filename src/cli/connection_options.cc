@@ -1,0 +1,128 @@
+#include "cli/connection_options.h"
+
+#include <fcntl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "cli/java_text.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "core/time_zone.h"
+
+namespace ladle {
+namespace {
+
+using Status = Flag::Status;
+
+// From the terminal, never standard input, which a script may be feeding.
+std::string prompt_for_password() {
+  std::fstream terminal("/dev/tty");
+  const int descriptor = open("/dev/tty", O_RDWR | O_CLOEXEC);
+  termios usual{};
+  if (descriptor < 0 || tcgetattr(descriptor, &usual) != 0)
+    fail("-P needs a terminal; use --password-file or LADLE_PASSWORD");
+  termios quiet = usual;
+  quiet.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+  const auto restore = [&] { tcsetattr(descriptor, TCSANOW, &usual); };
+  std::string password;
+  {
+    const OnInterrupt on_interrupt([&] {
+      restore();
+      std::_Exit(EXIT_FAILURE);
+    });
+    tcsetattr(descriptor, TCSANOW, &quiet);
+    terminal << "Enter password: " << std::flush;
+    std::getline(terminal, password);
+    restore();
+  }
+  std::ofstream("/dev/tty") << '\n';
+  close(descriptor);
+  return password;
+}
+
+std::optional<std::string> read_password(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  arguments.forbid_together("password-file", {"password", "P"});
+  if (arguments.has("P")) return prompt_for_password();
+  if (const auto path = arguments.value("password-file")) {
+    std::string password = invocation.cluster().resolve(*path).read_all();
+    // Editors and echo add a line end, which Sqoop would send too.
+    for (const char end : {'\n', '\r'}) {
+      if (password.ends_with(end)) password.pop_back();
+    }
+    return password;
+  }
+  if (arguments.has("password")) {
+    log::warn("tool.BaseSqoopTool",
+              "A password on the command line is insecure; use -P, --password-file or LADLE_PASSWORD.");
+  }
+  return arguments.value("password");
+}
+
+}  // namespace
+
+const FlagGroup& connection_flags() {
+  static const FlagGroup group{
+      "Connection",
+      {
+          {"connect", "URL",
+           "jdbc:mysql://host/db, jdbc:mariadb://host/db, jdbc:postgresql://host/db or jdbc:sqlite:file"},
+          {"username", "NAME", "The database user"},
+          {"password", "TEXT", "The password; prefer the next two, or $LADLE_PASSWORD"},
+          {"P", "", "Ask for the password on the terminal"},
+          {"password-file", "PATH", "A file that holds the password, on the default file system unless file:///..."},
+          {"connection-param-file", "FILE", "More URL properties, as a Java properties file"},
+          {"time-zone", "ZONE", "The zone of instants written as wall-clock time, such as UTC or Asia/Shanghai",
+           Status::own},
+          {"relaxed-isolation", "", "Read in parallel without a shared snapshot"},
+          {"password-alias", "A", "only Java reads a JCEKS store; use --password-file or LADLE_PASSWORD",
+           Status::refused},
+          {"driver", "CLASS", "", Status::ignored},
+          {"connection-manager", "CLASS", "", Status::ignored},
+          {"hadoop-mapred-home", "DIR", "", Status::ignored, "hadoop-home"},
+          {"skip-dist-cache", "", "", Status::ignored},
+          {"temporary-rootdir", "DIR", "", Status::ignored},
+          {"throw-on-error", "", "", Status::ignored},
+          {"metadata-transaction-isolation-level", "LEVEL", "", Status::ignored},
+          {"oracle-escaping-disabled", "BOOL", "", Status::ignored},
+          {"parquet-configurator-implementation", "NAME", "", Status::ignored},
+      }};
+  return group;
+}
+
+ConnectionSettings read_connection_settings(Invocation& invocation, ConnectionSettings::Purpose purpose) {
+  const Arguments& arguments = invocation.arguments();
+  ConnectionSettings settings{.url = JdbcUrl::parse(arguments.required("connect")),
+                              .schema = arguments.extra_value("schema").value_or(""),
+                              .time_zone = arguments.value("time-zone"),
+                              .source_encoding = arguments.text("source-encoding"),
+                              .purpose = purpose};
+  if (settings.time_zone) settings.time_zone = TimeZone::named(*settings.time_zone).name();
+  // The parameter file beats the flags, which beat the URL, which beats the environment.
+  auto& properties = settings.url.properties;
+  if (const char* password = std::getenv("LADLE_PASSWORD")) properties.try_emplace("password", password);
+  if (const auto user = arguments.value("username")) properties["user"] = *user;
+  if (const auto password = read_password(invocation)) properties["password"] = *password;
+  if (const auto path = arguments.value("connection-param-file")) {
+    for (const auto& [name, value] : parse_java_properties(Location::local(*path).read_all()))
+      properties[to_lower(name)] = value;
+  }
+  settings.user = settings.url.property("user").value_or("");
+  settings.password = settings.url.property("password").value_or("");
+  return settings;
+}
+
+size_t connection_count(const Arguments& arguments) {
+  constexpr int64_t kDefault = 4;
+  constexpr int64_t kMost = 1024;
+  const int64_t count = arguments.number("num-mappers").value_or(kDefault);
+  if (count > kMost) fail("-m may be at most {}", kMost);
+  if (count < 1) log::warn("tool.BaseSqoopTool", "-m {} is less than 1; using {}.", count, kDefault);
+  return count < 1 ? kDefault : count;
+}
+
+}  // namespace ladle

@@ -1,0 +1,169 @@
+#include <utility>
+
+#include "cli/connection_options.h"
+#include "cli/hive_options.h"
+#include "cli/job_options.h"
+#include "cli/text_options.h"
+#include "cli/tools.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "transfer/file_source.h"
+#include "transfer/rejects.h"
+#include "transfer/table_export.h"
+
+namespace ladle {
+namespace {
+
+using Status = Flag::Status;
+
+constexpr std::string_view kLogger = "mapreduce.ExportJobBase";
+
+// A batch is one statement and one savepoint, so it is large enough for those to cost little.
+constexpr int64_t kBatchBytes = 4 << 20;
+
+const FlagGroup& export_flags() {
+  static const FlagGroup group{
+      "Export",
+      {
+          {"export-dir", "PATH", "A directory, file or glob of text, ORC or Parquet"},
+          {"table", "NAME", "The table to write, which must exist"},
+          {"call", "PROCEDURE", "Call this for each row instead"},
+          {"columns", "A,B", "The columns that the input holds, in order; the others get their defaults"},
+          {"update-key", "A,B", "Update the rows that have the same values in these columns"},
+          {"update-mode", "MODE", "updateonly (the default), or allowinsert to add the rows that match none"},
+          {"replace", "", "Swap the table's rows for the input's, in one transaction", Status::own},
+          {"staging-table", "NAME", "Load this empty twin first, then move its rows in one transaction"},
+          {"clear-staging-table", "", "Empty the staging table first"},
+          {"max-errors", "N", "Load the good rows if at most N are bad (default: 0)", Status::own},
+          {"reject-file", "FILE", "Keep the bad rows and their reasons in this local file, as JSON Lines", Status::own},
+          {"batch", "", "", Status::ignored},
+      }};
+  return group;
+}
+
+void check_export_flags(const Arguments& arguments) {
+  if (!arguments.has("table") && !arguments.has("call")) fail("--table or --call is required");
+  if (!uses_warehouse_table(arguments)) arguments.required("export-dir");
+  arguments.forbid_together("call", {"table", "staging-table", "update-key", "replace"});
+  arguments.forbid_together("update-key", {"staging-table", "replace"});
+  arguments.require_with("clear-staging-table", "staging-table");
+  arguments.require_with("reject-file", "max-errors");
+  const int64_t most_errors = arguments.number("max-errors").value_or(0);
+  if (most_errors < 0) fail("--max-errors cannot be negative");
+  if (most_errors > 0) arguments.require_with("max-errors", "reject-file");
+  if (const auto mode = arguments.value("update-mode"); mode && *mode != "updateonly" && *mode != "allowinsert") {
+    fail("--update-mode must be updateonly or allowinsert, not {}", show(*mode));
+  }
+  check_job_flags(arguments);
+  check_hive_flags(arguments);
+}
+
+ExportRequest read_request(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  return {.connection = read_connection_settings(invocation, ConnectionSettings::Purpose::loading),
+          .table = arguments.text("table"),
+          .procedure = arguments.text("call"),
+          .columns = arguments.list("columns"),
+          .java_types = arguments.mapping("map-column-java"),
+          .update_key = arguments.list("update-key"),
+          .allows_insert = arguments.text("update-mode") == "allowinsert",
+          .replaces = arguments.has("replace"),
+          .staging_table = arguments.text("staging-table"),
+          .clears_staging_table = arguments.has("clear-staging-table"),
+          .validates = arguments.has("validate"),
+          .writers = connection_count(arguments),
+          .state_directory = invocation.cluster().state_directory()};
+}
+
+std::vector<InputFile> list_files(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const Location input = invocation.cluster().resolve(arguments.text("export-dir"));
+  const TextDialect by_flags = input_dialect(arguments);
+  std::vector<InputFile> files = list_input_files(input);
+  if (files.empty() && arguments.has("replace"))
+    fail("{} holds no data files, and --replace would empty the table", input.to_string());
+  if (files.empty()) log::warn(kLogger, "{} holds no data files.", input.to_string());
+  for (InputFile& file : files) {
+    file.spec = file.manifest ? FormatSpec{.format = file.manifest->spec.format,
+                                           .dialect = input_dialect(arguments, file.manifest->spec.dialect)}
+                              : FormatSpec{.format = &detect_format(file.location, file.size), .dialect = by_flags};
+    if (arguments.has("reject-file") && file.location == Location::local(arguments.text("reject-file"))) {
+      fail("--reject-file names {}, which is part of the input", file.location.to_string());
+    }
+  }
+  return files;
+}
+
+std::unique_ptr<Source> open_files(std::vector<InputFile> files, const FileSourceOptions& options, Losses& losses) {
+  auto source = std::make_unique<FileSource>(std::move(files), options, losses);
+  std::vector<size_t> loaded;
+  for (size_t i = 0; i < options.columns.size(); ++i) {
+    if (options.columns[i].generated) continue;
+    if (source->supplies(i)) {
+      loaded.push_back(i);
+    } else {
+      log::warn(kLogger, "The input has no column {}, so it is left to the table.", options.columns[i].name);
+    }
+  }
+  source->select(std::move(loaded));
+  return source;
+}
+
+void run_export(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const auto start = std::chrono::steady_clock::now();
+  check_export_flags(arguments);
+  const ExportRequest request = read_request(invocation);
+  const bool reads_table = uses_warehouse_table(arguments);
+  std::vector<InputFile> files = reads_table ? std::vector<InputFile>() : list_files(invocation);
+  int64_t bytes = 0;
+  for (const InputFile& file : files) bytes += file.size;
+
+  TableExport job(request, invocation.losses());
+  log::info(kLogger, "Beginning export of {}", request.table + request.procedure);
+  const FileSourceOptions options{.columns = job.columns(),
+                                  .matching = request.columns.empty() ? Matching::all_fields : Matching::chosen_columns,
+                                  .workers = request.writers,
+                                  .batch_bytes = kBatchBytes,
+                                  .time_zone = request.connection.time_zone};
+  const auto source =
+      reads_table ? open_table_export(invocation, options) : open_files(std::move(files), options, invocation.losses());
+  std::optional<Rejects> rejects;
+  if (const auto path = arguments.value("reject-file"))
+    rejects.emplace(*path, arguments.number("max-errors").value_or(0));
+  const LoadCounts counts = job.load(*source, rejects ? &*rejects : nullptr);
+
+  const int64_t rejected = rejects ? rejects->count() : 0;
+  for (const auto& [name, count] : {std::pair("inserted", counts.inserted),
+                                    {"updated", counts.updated},
+                                    {"unmatched", counts.unmatched},
+                                    {"rejected", rejected}}) {
+    invocation.count(name, count);
+  }
+  record_transfer(invocation, kLogger, counts.total(), bytes, start);
+  log::info(kLogger, "Exported {} records.", counts.total());
+  log::info("ladle.Summary", "{} inserted, {} updated, {} unmatched, {} rejected.", counts.inserted, counts.updated,
+            counts.unmatched, rejected);
+  if (rejected > 0) log::warn("ladle.Summary", "The rejected rows are in {}", rejects->path());
+  if (request.validates) log::info("mapreduce.JobBase", "Data successfully validated");
+}
+
+}  // namespace
+
+const Tool& export_tool() {
+  static const Tool tool{
+      .name = "export",
+      .summary = "Load files or a Hive table into a database table, all or nothing",
+      .usage =
+          "--connect URL (--table NAME | --call PROCEDURE) --export-dir PATH [FLAGS] [-- --schema NAME]\n\nExamples:\n"
+          "  ladle export --connect jdbc:mysql://db/reports --username etl -P --table daily --export-dir /out/daily "
+          "--replace\n"
+          "  ladle export --connect jdbc:postgresql://db/shop --username etl -P --table prices \\\n"
+          "      --export-dir prices.csv --csv --header --update-key sku --update-mode allowinsert",
+      .groups = {&export_flags(), &job_flags(), &connection_flags(), &text_flags(), &text_input_flags(),
+                 &java_class_flags(), &hcatalog_flags(), &loss_flags()},
+      .run = run_export};
+  return tool;
+}
+
+}  // namespace ladle

@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include "cli/tools.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+std::string spelling(std::string_view name) {
+  return fmt::format("{}{}", name.size() == 1 || name == "fs" || name == "conf" ? "-" : "--", name);
+}
+
+std::string wrap(std::string_view text, size_t indent) {
+  constexpr size_t kWidth = 110;
+  std::string wrapped;
+  size_t column = indent;
+  for (const std::string& word : split(text, ' ')) {
+    const bool breaks = column > indent && column + word.size() >= kWidth;
+    if (!wrapped.empty()) wrapped += breaks ? "\n" + std::string(indent, ' ') : " ";
+    column = (breaks ? indent : column + 1) + word.size();
+    wrapped += word;
+  }
+  return wrapped;
+}
+
+void run_help(Invocation& invocation) {
+  const std::vector<std::string>& operands = invocation.arguments().operands();
+  if (!operands.empty()) return print(help_text(find_tool(operands.front())));
+  const std::string_view program = invocation.as_sqoop() ? "sqoop" : "ladle";
+  std::string text = fmt::format("usage: {} COMMAND [ARGS]\n\nAvailable commands:\n", program);
+  for (const Tool* tool : all_tools()) text += fmt::format("  {:<19}{}\n", tool->name, tool->summary);
+  print(text + fmt::format("\nSee '{} help COMMAND' for information on a specific command.\n", program));
+}
+
+}  // namespace
+
+std::string_view version() { return LADLE_VERSION; }
+
+std::string help_text(const Tool& tool) {
+  constexpr size_t kIndent = 38;
+  std::string text = fmt::format("{}\n\nusage: ladle {} {}\n", tool.summary, tool.name, tool.usage);
+  std::vector<const FlagGroup*> groups = tool.groups;
+  groups.push_back(&general_flags());
+  std::vector<std::string> ignored;
+  for (const FlagGroup* group : groups) {
+    std::string lines;
+    for (const Flag& flag : group->flags) {
+      if (flag.status == Flag::Status::ignored) ignored.push_back(spelling(flag.name));
+      if (flag.status == Flag::Status::ignored || flag.status == Flag::Status::refused) continue;
+      const std::string names = fmt::format("{}{} {}", flag.alias.empty() ? "" : spelling(flag.alias) + ", ",
+                                            spelling(flag.name), flag.value);
+      lines += fmt::format("  {:<{}} {}\n", names, kIndent - 3, wrap(flag.help, kIndent));
+    }
+    if (!lines.empty()) text += fmt::format("\n{}:\n{}", group->title, lines);
+  }
+  return text + fmt::format("\nAccepted for Sqoop's scripts, with no effect:\n  {}\n", wrap(join(ignored, " "), 2));
+}
+
+const Tool& help_tool() {
+  static const Tool tool{.name = "help",
+                         .summary = "List the tools, or explain one",
+                         .usage = "[TOOL]\n\nExamples:\n  ladle help import",
+                         .run = run_help,
+                         .uses_cluster = false,
+                         .takes_operands = true};
+  return tool;
+}
+
+const Tool& version_tool() {
+  static const Tool tool{
+      .name = "version",
+      .summary = "Show the version",
+      .usage = "\n\nExamples:\n  ladle version",
+      .run = [](Invocation&) { print(fmt::format("ladle {}\nTakes the command lines of Sqoop 1.4.7\n", version())); },
+      .uses_cluster = false};
+  return tool;
+}
+
+}  // namespace ladle

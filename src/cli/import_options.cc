@@ -1,0 +1,148 @@
+#include "cli/import_options.h"
+
+#include <arrow/type.h>
+
+#include "cli/connection_options.h"
+#include "cli/text_options.h"
+#include "core/log.h"
+
+namespace ladle {
+
+using Status = Flag::Status;
+
+const FlagGroup& import_output_flags() {
+  constexpr std::string_view kNoHBase = "ladle writes files and Hive tables, not HBase";
+  constexpr std::string_view kNoAccumulo = "ladle writes files and Hive tables, not Accumulo";
+  static const FlagGroup group{
+      "Output",
+      {
+          {"warehouse-dir", "DIR", "Write to DIR/TABLE (default: TABLE, in the working directory)"},
+          {"as-textfile", "", "Delimited text (the default)"},
+          {"as-parquetfile", "", "Parquet, with Snappy unless a codec is named"},
+          {"as-orcfile", "", "ORC, with Snappy unless a codec is named", Status::own},
+          {"compress", "", "Compress text with gzip", Status::sqoop, "z"},
+          {"compression-codec", "NAME",
+           "For text gzip, deflate, bzip2 or zstd; for Parquet and ORC snappy, gzip, zstd, lz4 or none"},
+          {"delete-target-dir", "", "Replace the directory, once the new data is complete"},
+          {"no-manifest", "", "Leave out .ladle/manifest.json", Status::own},
+          {"sqoop-types", "", "Give Parquet Sqoop's types: decimals as strings, dates and times as milliseconds",
+           Status::own},
+          {"source-encoding", "NAME", "What MySQL's latin1 columns really hold, such as UTF-8 or GBK", Status::own},
+          {"explain", "", "Print the types, a histogram of the split column and the splits, and move nothing",
+           Status::own},
+          {"as-sequencefile", "", "its rows are instances of a generated Java class; use --as-parquetfile",
+           Status::refused},
+          {"as-avrodatafile", "", "ladle writes text, Parquet and ORC", Status::refused},
+          {"hbase-table", "X", kNoHBase, Status::refused},
+          {"column-family", "X", kNoHBase, Status::refused},
+          {"hbase-row-key", "X", kNoHBase, Status::refused},
+          {"hbase-create-table", "", kNoHBase, Status::refused},
+          {"hbase-bulkload", "", kNoHBase, Status::refused},
+          {"accumulo-table", "X", kNoAccumulo, Status::refused},
+          {"accumulo-column-family", "X", kNoAccumulo, Status::refused},
+          {"accumulo-row-key", "X", kNoAccumulo, Status::refused},
+          {"accumulo-instance", "X", kNoAccumulo, Status::refused},
+          {"accumulo-user", "X", kNoAccumulo, Status::refused},
+          {"accumulo-zookeepers", "X", kNoAccumulo, Status::refused},
+          {"accumulo-create-table", "", kNoAccumulo, Status::refused},
+          {"autoreset-to-one-mapper", "", "", Status::ignored},
+          {"fetch-size", "N", "", Status::ignored},
+          {"inline-lob-limit", "BYTES", "", Status::ignored},
+          {"direct-split-size", "BYTES", "", Status::ignored},
+      }};
+  return group;
+}
+
+const FlagGroup& single_table_flags() {
+  constexpr std::string_view kNoIncremental =
+      "ladle keeps no watermark; select the new rows with --where, and --append them";
+  static const FlagGroup group{
+      "Rows",
+      {
+          {"table", "NAME", "The table or view to read; SCHEMA.NAME works too"},
+          {"query", "SQL", "A query to read instead; $CONDITIONS is optional", Status::sqoop, "e"},
+          {"columns", "A,B", "These columns, in this order"},
+          {"where", "CONDITION", "Only these rows"},
+          {"split-by", "COLUMN", "What to split a query, a view or a table with no key by"},
+          {"boundary-query", "SQL", "Gives the lowest and highest value of the split column to import"},
+          {"target-dir", "DIR", "The directory to write, which must not exist"},
+          {"append", "", "Add files to the directory"},
+          {"split-limit", "N", "", Status::ignored},
+          {"incremental", "MODE", kNoIncremental, Status::refused},
+          {"check-column", "COLUMN", kNoIncremental, Status::refused},
+          {"last-value", "VALUE", kNoIncremental, Status::refused},
+          {"merge-key", "COLUMN", kNoIncremental, Status::refused},
+      }};
+  return group;
+}
+
+void check_import_flags(const Arguments& arguments) {
+  arguments.forbid_together("table", {"query"});
+  arguments.forbid_together("target-dir", {"warehouse-dir"});
+  arguments.forbid_together("delete-target-dir", {"append"});
+  arguments.forbid_together("autoreset-to-one-mapper", {"split-by"});
+  arguments.forbid_together("as-orcfile", {"as-parquetfile"});
+  for (const char* name : {"fetch-size", "inline-lob-limit", "direct-split-size", "split-limit"})
+    arguments.number(name);
+  for (const char* name : {"where", "columns"}) {
+    if (arguments.has("query") && arguments.has(name))
+      log::warn("tool.ImportTool", "As in Sqoop, --{} has no effect on --query.", name);
+  }
+}
+
+Selection read_selection(const Arguments& arguments) {
+  return {.query = arguments.text("query"),
+          .columns = arguments.list("columns"),
+          .where = arguments.text("where"),
+          .split_by = arguments.text("split-by"),
+          .boundary_query = arguments.text("boundary-query"),
+          .java_types = arguments.mapping("map-column-java"),
+          .readers = connection_count(arguments),
+          .wants_sample = arguments.has("explain")};
+}
+
+const Format* chosen_format(const Arguments& arguments) {
+  if (arguments.has("as-parquetfile")) return &parquet_format();
+  if (arguments.has("as-orcfile")) return &orc_format();
+  return arguments.has("as-textfile") ? &text_format() : nullptr;
+}
+
+FormatSpec read_format_spec(const Arguments& arguments) {
+  FormatSpec spec{.dialect = output_dialect(arguments)};
+  if (const Format* format = chosen_format(arguments)) spec.format = format;
+  if (const auto name = arguments.value("compression-codec")) {
+    spec.codec = parse_codec(*name);
+  } else if (arguments.has("compress") && spec.format == &text_format()) {
+    spec.codec = Codec::gzip;
+  }
+  spec.format->suffix(spec);  // Refuses a codec that the format lacks, before anything connects.
+  return spec;
+}
+
+bool uses_sqoop_types(const Invocation& invocation) {
+  return invocation.as_sqoop() || invocation.arguments().has("sqoop-types");
+}
+
+Columns with_sqoop_types(Columns columns) {
+  for (Column& column : columns) {
+    switch (column.type->id()) {
+      case arrow::Type::INT8:
+      case arrow::Type::INT16:
+        column.type = column.shown_as_boolean ? arrow::boolean() : arrow::int32();
+        break;
+      case arrow::Type::DECIMAL128:
+        column.type = arrow::utf8();
+        break;
+      case arrow::Type::DATE32:
+      case arrow::Type::TIMESTAMP:
+        column.type = arrow::int64();
+        break;
+      default:
+        continue;
+    }
+    column.source_type.clear();
+  }
+  return columns;
+}
+
+}  // namespace ladle

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/tool.h"
+#include "db/read_plan.h"
+#include "formats/format.h"
+
+namespace ladle {
+
+// What import and import-all-tables both take, and what only import does.
+const FlagGroup& import_output_flags();
+const FlagGroup& single_table_flags();
+
+// Throws if flags contradict each other.
+void check_import_flags(const Arguments& arguments);
+
+// Without the table, which import-all-tables supplies.
+Selection read_selection(const Arguments& arguments);
+
+// The format that an --as- flag names, or null.
+const Format* chosen_format(const Arguments& arguments);
+// For a directory.
+FormatSpec read_format_spec(const Arguments& arguments);
+
+bool uses_sqoop_types(const Invocation& invocation);
+// The types of Sqoop's own Parquet and Avro files.
+Columns with_sqoop_types(Columns columns);
+
+}  // namespace ladle

@@ -1,0 +1,33 @@
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "cli/program.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/time_zone.h"
+
+namespace {
+
+// Other users can read a process's arguments, so passwords are blanked as soon as they have been copied.
+void hide_passwords(int argc, char** argv, const std::vector<std::string>& words) {
+  for (int i = 1; i < argc; ++i) {
+    const std::string& word = words[i - 1];
+    const bool follows_flag = i > 1 && words[i - 2].starts_with('-') && words[i - 2].ends_with("-password");
+    const std::string masked = ladle::log::redact(word);
+    const size_t kept = follows_flag ? 0 : std::ranges::mismatch(word, masked).in1 - word.begin();
+    std::memset(argv[i] + kept, '*', word.size() - kept);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  hide_passwords(argc, argv, words);
+  ladle::provide_zone_files();
+  ladle::handle_interrupts();
+  const std::string_view path = argv[0];
+  return ladle::run_program(path.substr(path.rfind('/') + 1), words);
+}

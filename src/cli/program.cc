@@ -1,0 +1,81 @@
+#include "cli/program.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "cli/options_file.h"
+#include "cli/report.h"
+#include "cli/tools.h"
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+void log_losses(Losses& losses) {
+  for (const auto& [kind, count] : losses.counts())
+    log::warn("ladle.Summary", "Accepted {} loss(es) of the kind {}.", count, kind);
+  if (losses.zero_dates() > 0) log::warn("ladle.Summary", "Replaced {} zero date(s).", losses.zero_dates());
+}
+
+class Program {
+ public:
+  int run(std::string_view program, std::span<const std::string> words) {
+    std::optional<std::string> error;
+    try {
+      start(program, words);
+    } catch (const std::exception& failure) {
+      error = interrupted() ? "interrupted" : failure.what();
+      log::write(log::Level::error, logger_, prefix_ + *error);
+    }
+    try {
+      if (report_) report_->finish(invocation_ ? &*invocation_ : nullptr, error);
+    } catch (const Error& failure) {
+      // The job's own outcome stands: a scheduler that reran a finished export would load it twice.
+      log::warn("ladle.Summary", "{}", failure.what());
+    }
+    return error ? 1 : invocation_ ? invocation_->exit_status() : 0;
+  }
+
+ private:
+  void start(std::string_view program, std::span<const std::string> given) {
+    constexpr std::string_view kToolLink = "sqoop-";
+    std::vector<std::string> words = expand_options_files(given);
+    if (program.starts_with(kToolLink)) words.emplace(words.begin(), program.substr(kToolLink.size()));
+    if (words.empty()) fail("Try '{} help' for usage.", program);
+    if (words[0] == "--help" || words[0] == "-h" || words[0] == "--version")
+      words[0] = words[0] == "--version" ? "version" : "help";
+    const Tool& tool = find_tool(words[0]);
+
+    logger_ = "tool.BaseSqoopTool";
+    prefix_ = fmt::format("Error parsing arguments for {}: ", tool.name);
+    std::vector<const FlagGroup*> groups = tool.groups;
+    groups.push_back(&general_flags());
+    Arguments arguments({words.begin() + 1, words.end()}, groups, tool.takes_operands);
+    if (arguments.has("help")) return print(help_text(tool));
+
+    const bool is_import = tool.name.starts_with("import");
+    logger_ = is_import ? "tool.ImportTool" : tool.name == "export" ? "tool.ExportTool" : "ladle.Main";
+    prefix_ = is_import ? "Import failed: " : tool.name == "export" ? "Error during export: Export job failed! " : "";
+    if (const auto path = arguments.value("report")) report_.emplace(*path, tool.name);
+    Invocation& invocation = invocation_.emplace(tool, std::move(arguments), program.starts_with("sqoop"));
+    if (const auto path = invocation.arguments().value("report"); path && !report_) report_.emplace(*path, tool.name);
+    tool.run(invocation);
+    log_losses(invocation.losses());
+  }
+
+  std::string logger_ = "ladle.Main";
+  std::string prefix_;
+  std::optional<Report> report_;
+  std::optional<Invocation> invocation_;
+};
+
+}  // namespace
+
+int run_program(std::string_view program, std::span<const std::string> words) { return Program().run(program, words); }
+
+}  // namespace ladle

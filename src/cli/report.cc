@@ -1,0 +1,40 @@
+#include "cli/report.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/error.h"
+#include "core/log.h"
+
+namespace ladle {
+
+Report::Report(std::string path, std::string_view tool) : path_(std::move(path)), tool_(tool) {
+  write("running", nullptr, std::nullopt);
+}
+
+void Report::finish(Invocation* invocation, const std::optional<std::string>& error) const {
+  write(error ? "failed" : "succeeded", invocation, error);
+}
+
+void Report::write(std::string_view status, Invocation* invocation, const std::optional<std::string>& error) const {
+  using Json = nlohmann::ordered_json;
+  Json json = {{"tool", tool_},
+               {"status", status},
+               {"error", error ? Json(log::redact(*error)) : Json()},
+               {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()},
+               {"rows", 0},
+               {"bytes", 0},
+               {"lossy", Json::object()},
+               {"zero_dates", 0}};
+  if (invocation) {
+    for (const auto& [name, count] : invocation->counts()) json[name] = count;
+    for (const auto& [kind, count] : invocation->losses().counts()) json["lossy"][kind] = count;
+    json["zero_dates"] = invocation->losses().zero_dates();
+  }
+  std::ofstream file(path_);
+  file << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (!file.flush()) fail_with_errno("write the report", path_);
+}
+
+}  // namespace ladle

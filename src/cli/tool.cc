@@ -1,0 +1,71 @@
+#include "cli/tool.h"
+
+#include <cstdio>
+#include <utility>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/strings.h"
+
+namespace ladle {
+
+using Status = Flag::Status;
+
+const FlagGroup& general_flags() {
+  static const FlagGroup group{
+      "General",
+      {
+          {"cluster", "DIR",
+           "Hadoop's site files, or an embedded cluster (default: $LADLE_CLUSTER, Hadoop's, ~/.ladle)", Status::own},
+          {"D", "NAME=VALUE", "Override a setting; ladle.FLAG stands in for any of ladle's own flags"},
+          {"conf", "FILE", "Read settings from a Hadoop XML file"},
+          {"fs", "URI", "The default file system"},
+          {"options-file", "FILE", "Read arguments from a file, one a line"},
+          {"report", "FILE", "Write a JSON summary, also after a failure", Status::own},
+          {"verbose", "", "Log each statement"},
+          {"help", "", "Show this"},
+          {"jt", "X", "", Status::ignored},
+          {"libjars", "X", "", Status::ignored},
+          {"files", "X", "", Status::ignored},
+          {"archives", "X", "", Status::ignored},
+      }};
+  return group;
+}
+
+const FlagGroup& loss_flags() {
+  static const FlagGroup group{"Losses",
+                               {{"lossy", "KIND,...",
+                                 "Count these losses rather than stop: delimiters, nulls, booleans, rounding, "
+                                 "truncation, invalid, zones, fields, "
+                                 "transactions",
+                                 Status::own}}};
+  return group;
+}
+
+Invocation::Invocation(const Tool& tool, Arguments arguments, bool as_sqoop)
+    : arguments_(std::move(arguments)), as_sqoop_(as_sqoop) {
+  if (arguments_.has("verbose")) log::set_threshold(log::Level::debug);
+  Cluster::Options options{.may_use_home = !as_sqoop || !tool.uses_cluster};
+  Configuration& overrides = options.overrides;
+  for (const std::string& path : arguments_.all_values("conf")) overrides.load(path);
+  for (const std::string& setting : arguments_.all_values("D")) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) fail("-D needs NAME=VALUE");
+    overrides.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  if (const auto uri = arguments_.value("fs")) overrides.set("fs.defaultFS", *uri);
+  arguments_.apply_settings(overrides);
+  options.directory = arguments_.value("cluster");
+  cluster_.emplace(options);
+  arguments_.apply_settings(cluster().settings());
+  if (tool.uses_cluster) log::info("ladle.Cluster", "Using the {}", cluster().description());
+  losses_.emplace(join(arguments_.all_values("lossy"), ","));
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail_with_errno("write to", "standard output");
+  }
+}
+
+}  // namespace ladle

@@ -1,0 +1,38 @@
+#include "cli/tools.h"
+
+#include <map>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace ladle {
+
+std::span<const Tool* const> all_tools() {
+  static const std::vector<const Tool*> tools = {
+      &eval_tool(),  // In the order that help lists them.
+      &export_tool(),         &help_tool(),        &import_tool(),  &import_all_tables_tool(),
+      &list_databases_tool(), &list_tables_tool(), &version_tool(),
+  };
+  return tools;
+}
+
+const Tool& find_tool(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> kRefused = {
+      {"import-mainframe", "ladle reads databases only"},
+      {"metastore", "ladle runs no server"},
+      {"job", "ladle keeps no saved jobs"},
+      {"merge", "ladle does not merge directories"},
+      {"codegen", "ladle generates no Java"},
+  };
+  std::vector<std::string> names;
+  for (const Tool* tool : all_tools()) {
+    if (tool->name == name) return *tool;
+    names.emplace_back(tool->name);
+  }
+  if (const auto refused = kRefused.find(name); refused != kRefused.end())
+    fail("{} is not supported: {}", name, refused->second);
+  const std::string suggestion = did_you_mean(name, names);
+  fail("No such tool: {}{}", name, suggestion.empty() ? ". See 'ladle help'." : suggestion);
+}
+
+}  // namespace ladle

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "cli/tool.h"
+
+namespace ladle {
+
+const Tool& eval_tool();
+const Tool& export_tool();
+const Tool& help_tool();
+const Tool& import_all_tables_tool();
+const Tool& import_tool();
+const Tool& list_databases_tool();
+const Tool& list_tables_tool();
+const Tool& version_tool();
+
+std::string help_text(const Tool& tool);
+std::string_view version();
+
+}  // namespace ladle

@@ -1,0 +1,55 @@
+#include "db/connection.h"
+
+#include <fmt/format.h>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "db/mysql/mysql_connection.h"
+#include "db/postgres/postgres_connection.h"
+#include "db/sqlite/sqlite_connection.h"
+
+namespace ladle {
+
+std::unique_ptr<Connection> connect(const ConnectionSettings& settings) {
+  throw_if_interrupted();
+  const std::string& scheme = settings.url.scheme;
+  if (scheme == "mysql" || scheme == "mariadb") return std::make_unique<MysqlConnection>(settings);
+  if (scheme == "postgresql") return std::make_unique<PostgresConnection>(settings);
+  if (scheme == "sqlite") return std::make_unique<SqliteConnection>(settings);
+  fail("jdbc:{} is not supported; the databases are jdbc:mysql, jdbc:mariadb, jdbc:postgresql and jdbc:sqlite", scheme);
+}
+
+std::vector<std::string> QueryResult::first_column() const {
+  std::vector<std::string> values;
+  values.reserve(rows.size());
+  for (const Row& row : rows) values.push_back(row.front().value_or(""));
+  return values;
+}
+
+std::optional<std::string> QueryResult::scalar() const { return rows.empty() ? std::nullopt : rows.front().front(); }
+
+TableInfo require_table(Connection& connection, const std::string& name) {
+  if (auto table = connection.find_table(name)) return std::move(*table);
+  fail("table {} does not exist{}", show(name), did_you_mean(name, connection.list_tables()));
+}
+
+std::string column_list(const Connection& connection, const Columns& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const Column& column : columns) names.push_back(connection.quote_name(column.name));
+  return join(names, ", ");
+}
+
+std::string advice_to_keep_text(const Column& column) {
+  return fmt::format("; to keep it as text, add --map-column-java {}=String", column.name);
+}
+
+void log_fewer_readers(std::string_view reason) {
+  log::warn("ladle.Snapshot",
+            "Reading with one connection, to see a single snapshot: {}. --relaxed-isolation reads in "
+            "parallel without one.",
+            reason);
+}
+
+}  // namespace ladle

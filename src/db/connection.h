@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/stream.h"
+#include "db/jdbc_url.h"
+
+namespace ladle {
+
+class Loader;
+struct LoadFacts;
+struct LoadTarget;
+
+struct ConnectionSettings {
+  enum class Purpose : uint8_t { statements, reading, loading };
+
+  JdbcUrl url;
+  std::string user;
+  std::string password;
+  std::string schema;                    // -- --schema
+  std::optional<std::string> time_zone;  // --time-zone
+  std::string source_encoding;           // --source-encoding
+  Purpose purpose = Purpose::statements;
+};
+
+class DatabaseError : public Error {
+ public:
+  enum class Kind : uint8_t {
+    other,
+    bad_row,         // The statement would pass without some row.
+    missing_parent,  // The same, for a foreign key.
+    blocked,         // A lock timed out, or deadlocked.
+  };
+
+  DatabaseError(Kind kind, const std::string& message) : Error(message), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+// A small result, as the server's own text.
+struct QueryResult {
+  using Row = std::vector<std::optional<std::string>>;
+
+  std::vector<std::string> names;  // Empty if the statement gives no rows.
+  std::vector<int64_t> display_widths;
+  std::vector<Row> rows;
+  int64_t affected_rows = 0;
+
+  std::vector<std::string> first_column() const;
+  // The first value, or nothing if it is NULL or there is no row.
+  std::optional<std::string> scalar() const;
+};
+
+struct TableInfo {
+  std::string name;                                     // As the user knows it.
+  std::string sql_name;                                 // Quoted, and qualified if need be.
+  std::pair<std::string, std::string> schema_and_name;  // As the catalog has them, where the database needs that.
+  std::string comment;
+  Columns columns;
+  std::vector<size_t> key;  // The primary key, if any.
+  std::string key_index;    // The name of its index, likewise.
+  bool is_view = false;
+};
+
+// A part of a table.
+struct Chunk {
+  std::string condition;  // Empty is every row.
+  int64_t estimated_rows = 0;
+};
+
+struct TableCut {
+  std::string method;  // For the log, such as "by page".
+  std::vector<Chunk> chunks;
+};
+
+// With fewer rows, another connection costs more than it saves.
+inline constexpr int64_t kFewestRowsPerReader = 100;
+
+// The seam that each database implements. One thread uses a connection at a time; any may call `cancel`.
+// Closing a connection rolls its transaction back.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  // Runs one statement.
+  virtual QueryResult execute(const std::string& sql) = 0;
+  // Ends the running statement, on the server too, and leaves the connection unusable.
+  virtual void cancel() = 0;
+
+  virtual std::string quote_name(std::string_view name) const = 0;
+  // SQL for a value of the column, as `execute` gave it.
+  virtual std::string literal(const Column& column, std::string_view text) const = 0;
+  virtual std::string_view random_function() const { return "random()"; }
+  // What lets INSERT ... SELECT set an identity column.
+  virtual std::string_view overriding_clause() const { return ""; }
+
+  virtual std::vector<std::string> list_databases() = 0;
+  virtual std::vector<std::string> list_tables() = 0;
+  virtual std::optional<TableInfo> find_table(const std::string& name) = 0;
+  virtual Columns describe_query(const std::string& sql) = 0;
+
+  // From statistics: cheap, and maybe far off.
+  virtual int64_t estimate_rows(const std::string& sql) = 0;
+  // Chunks along the table's cheapest access path, which hold each row once whatever is written meanwhile.
+  // Nothing if it has no such path. `where` may be empty, and is not repeated in the conditions.
+  virtual std::optional<TableCut> cut_table(const TableInfo& table, const std::string& where, size_t readers) = 0;
+
+  // Starts a read-only transaction in which to run `sql` or parts of it, and the same in each follower, so that all
+  // see the same rows. Drops the followers for which that fails, and logs why.
+  virtual void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) = 0;
+  // For a reader that cannot tell by itself that a column was altered since it was described.
+  virtual void require_unchanged_types(const std::string& /*sql*/, const Columns& /*columns*/) {}
+  // `columns` come from `find_table` or `describe_query`; any may have been changed to utf8, for the server's text.
+  virtual std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) = 0;
+
+  virtual LoadFacts inspect_for_load(const TableInfo& table) = 0;
+  // A stored routine, with its parameters as the columns.
+  virtual std::optional<TableInfo> find_procedure(const std::string& name) = 0;
+  // Starts a transaction. A connection with siblings waits only briefly for a lock, since they might hold it.
+  virtual void begin_load(bool has_siblings) = 0;
+  // Keeps other writers out of the table until the transaction ends, without blocking readers.
+  virtual void exclude_writers(const TableInfo& /*table*/) {}
+  virtual std::unique_ptr<Loader> open_loader(const LoadTarget& target) = 0;
+};
+
+std::unique_ptr<Connection> connect(const ConnectionSettings& settings);
+
+// Throws, suggesting a spelling, if there is no such table.
+TableInfo require_table(Connection& connection, const std::string& name);
+
+// The quoted names, joined by commas.
+std::string column_list(const Connection& connection, const Columns& columns);
+
+// Ends the report of a value that the column's usual type cannot hold.
+std::string advice_to_keep_text(const Column& column);
+
+// Logs why an import reads with fewer connections than it was given.
+void log_fewer_readers(std::string_view reason);
+
+}  // namespace ladle

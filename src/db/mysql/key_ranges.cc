@@ -1,0 +1,221 @@
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/number_parse.h"
+#include "core/strings.h"
+#include "core/value_format.h"
+#include "db/mysql/mysql_connection.h"
+#include "db/mysql/types.h"
+#include "db/sql_text.h"
+
+// InnoDB keeps rows in key order, so ranges of the key are its cheapest chunks.
+namespace ladle {
+namespace {
+
+constexpr int64_t kRowsPerChunk = 50'000;
+constexpr int64_t kChunksPerReader = 32;
+
+// For each SELECT of a statement, how many rows the optimiser expects it to examine.
+std::vector<int64_t> explain_rows(Connection& connection, const std::string& sql) {
+  const QueryResult plan = connection.execute("EXPLAIN FORMAT=TRADITIONAL " + sql);
+  const size_t rows_column = find_name(plan.names, "rows").value_or(0);
+  std::map<int64_t, int64_t> rows_by_select;
+  for (const QueryResult::Row& step : plan.rows) {
+    if (!step[0] || (step[1] != "SIMPLE" && step[1] != "PRIMARY" && step[1] != "UNION")) continue;
+    int64_t& rows = rows_by_select[std::stoll(*step[0])];
+    rows = std::max(rows, to_integer(step[rows_column].value_or("0")).value_or(0));
+  }
+  std::vector<int64_t> rows;
+  rows.reserve(rows_by_select.size());
+  for (const auto& [select, count] : rows_by_select) rows.push_back(count);
+  return rows;
+}
+
+// Whether the column compares with a literal just as its index sorts. An ENUM, for one, does not.
+bool compares_as_it_sorts(const Column& column) {
+  const auto id = column.type->id();
+  const bool is_string = column.max_length > 0 && arrow::is_base_binary_like(id);
+  return is_string || (mysql::is_number(column) && !arrow::is_floating(id)) || id == arrow::Type::DATE32 ||
+         mysql::wire_type(column) == MYSQL_TYPE_DATETIME;
+}
+
+class KeyCutter {
+ public:
+  KeyCutter(MysqlConnection& connection, const TableInfo& table, std::string where, int64_t rows, int64_t chunks)
+      : connection_(connection),
+        from_(fmt::format("{} FORCE INDEX ({})", table.sql_name, connection.quote_name(table.key_index))),
+        where_(std::move(where)),
+        rows_(rows),
+        chunks_(chunks) {
+    for (const size_t column : table.key) {
+      if (!compares_as_it_sorts(table.columns[column])) break;
+      key_.push_back(table.columns[column]);
+    }
+  }
+
+  std::optional<TableCut> cut(size_t readers) {
+    if (key_.empty()) return std::nullopt;
+    const bool is_integer = arrow::is_integer(key_[0].type->id()) || key_[0].source_type.starts_with("bigint");
+    // With few rows a walk is both cheap and exact.
+    if (!is_integer || rows_ < kRowsPerChunk || !bound_by_estimates(readers)) bound_by_walking();
+    TableCut cut{.method = "by key"};
+    for (size_t i = 0; i <= bounds_.size(); ++i) {
+      cut.chunks.push_back({all_of({i > 0 ? compare(bounds_[i - 1], ">", ">=") : "",
+                                    i < bounds_.size() ? compare(bounds_[i], "<", "<") : ""}),
+                            rows_ / (std::ssize(bounds_) + 1)});
+    }
+    return cut;
+  }
+
+ private:
+  using Bound = std::vector<std::string>;  // Literals for the first columns of the key.
+
+  struct Interval {
+    Int128 low;
+    Int128 high;
+    int64_t rows;
+  };
+
+  // Spelled out, because the optimiser makes no range of (a, b) >= (x, y).
+  std::string compare(const Bound& bound, std::string_view before_last, std::string_view last) const {
+    std::string condition;
+    for (size_t i = bound.size(); i-- > 0;) {
+      const std::string name = connection_.quote_name(key_[i].name);
+      condition = condition.empty()
+                      ? fmt::format("{} {} {}", name, last, bound[i])
+                      : fmt::format("{0} {1} {2} OR ({0} = {2} AND ({3}))", name, before_last, bound[i], condition);
+    }
+    return condition;
+  }
+
+  // Takes every n-th key. It reads the whole index, but suits any key.
+  void bound_by_walking() {
+    const std::string names = column_list(connection_, key_);
+    const int64_t step = std::max<int64_t>(rows_ / chunks_, 1);
+    while (std::ssize(bounds_) < 8 * chunks_) {
+      const QueryResult next = connection_.execute(
+          fmt::format("SELECT {0} FROM {1}{2} ORDER BY {0} LIMIT 1 OFFSET {3}", names, from_,
+                      where_clause(all_of({where_, bounds_.empty() ? "" : compare(bounds_.back(), ">", ">")})), step));
+      if (next.rows.empty()) return;
+      Bound& bound = bounds_.emplace_back();
+      for (size_t i = 0; i < key_.size(); ++i)
+        bound.push_back(connection_.literal(key_[i], next.rows[0][i].value_or("")));
+    }
+  }
+
+  // Cuts the first column's span evenly, asks the index how many rows each piece holds, and cuts the heavy pieces
+  // again. That takes a few queries and reads no rows. Fails if one value holds too many.
+  bool bound_by_estimates(size_t readers) {
+    constexpr int kMostRounds = 16;
+    const auto no_limit = static_cast<Int128>(kPowersOfTen[20]);
+    std::vector<Interval> light;
+    std::vector<Interval> heavy = {{-no_limit, no_limit, rows_}};
+    int64_t total = rows_;
+    for (int round = 0; round < kMostRounds && !heavy.empty(); ++round) {
+      std::vector<Interval> pieces = subdivide(heavy, std::max<int64_t>(total / chunks_, 1));
+      if (!estimate(pieces)) return false;
+      light.insert(light.end(), pieces.begin(), pieces.end());
+      total = 0;
+      for (const Interval& interval : light) total += interval.rows;
+      heavy.clear();
+      std::erase_if(light, [&](const Interval& interval) {
+        const bool is_heavy = interval.low < interval.high && interval.rows > 2 * total / chunks_;
+        if (is_heavy) heavy.push_back(interval);
+        return is_heavy;
+      });
+    }
+    light.insert(light.end(), heavy.begin(), heavy.end());
+    const auto holds_too_many = [&](const Interval& interval) {
+      return interval.rows > total / static_cast<int64_t>(readers);
+    };
+    if (key_.size() > 1 && std::ranges::any_of(light, holds_too_many)) return false;
+
+    std::ranges::sort(light, {}, &Interval::low);
+    int64_t gathered = 0;
+    for (const Interval& interval : light) {
+      if (gathered >= total / chunks_ / 2 && gathered > 0 && interval.rows > 0) {
+        bounds_.push_back({fmt::format("{}", interval.low)});
+        gathered = 0;
+      }
+      gathered += interval.rows;
+    }
+    return true;
+  }
+
+  std::string select_within(const Interval& interval, std::string_view what, std::string_view where) const {
+    const std::string range =
+        fmt::format("{} BETWEEN {} AND {}", connection_.quote_name(key_[0].name), interval.low, interval.high);
+    return fmt::format("SELECT {} FROM {} WHERE {}", what, from_, all_of({where, range}));
+  }
+
+  // Each interval shrinks to the keys that it holds, and is cut into pieces of about `rows` each.
+  std::vector<Interval> subdivide(const std::vector<Interval>& intervals, int64_t rows) {
+    std::vector<std::string> selects;
+    for (size_t i = 0; i < intervals.size(); ++i) {
+      selects.push_back(select_within(
+          intervals[i], fmt::format("{0}, MIN({1}), MAX({1})", i, connection_.quote_name(key_[0].name)), ""));
+    }
+    std::vector<Interval> pieces;
+    for (const QueryResult::Row& row : connection_.execute(join(selects, " UNION ALL ")).rows) {
+      Int128 low = 0;
+      Int128 high = 0;
+      if (!row[1] || !row[2]) continue;
+      parse_decimal(*row[1], kMaxDecimalDigits, 0, low);
+      parse_decimal(*row[2], kMaxDecimalDigits, 0, high);
+      const Int128 width = high - low + 1;
+      const Int128 count =
+          std::min<Int128>(std::clamp<int64_t>(intervals[std::stoul(*row[0])].rows / rows, 2, chunks_), width);
+      for (Int128 i = 0; i < count; ++i)
+        pieces.push_back({low + width * i / count, low + width * (i + 1) / count - 1, 0});
+    }
+    return pieces;
+  }
+
+  bool estimate(std::vector<Interval>& intervals) {
+    std::vector<std::string> selects;
+    selects.reserve(intervals.size());
+    for (const Interval& interval : intervals) selects.push_back(select_within(interval, "1", where_));
+    const std::vector<int64_t> rows =
+        selects.empty() ? std::vector<int64_t>() : explain_rows(connection_, join(selects, " UNION ALL "));
+    if (rows.size() != intervals.size()) return false;
+    for (size_t i = 0; i < rows.size(); ++i) intervals[i].rows = rows[i];
+    return true;
+  }
+
+  MysqlConnection& connection_;
+  std::string from_;
+  std::string where_;
+  int64_t rows_;
+  int64_t chunks_;
+  Columns key_;
+  std::vector<Bound> bounds_;
+};
+
+}  // namespace
+
+int64_t MysqlConnection::estimate_rows(const std::string& sql) {
+  try {
+    int64_t total = 0;
+    for (const int64_t rows : explain_rows(*this, sql)) total += rows;
+    return total;
+  } catch (const DatabaseError&) {
+    prepare(sql);  // If the statement itself is sound, only EXPLAIN lacks a privilege, as it does on views.
+    return 0;
+  }
+}
+
+std::optional<TableCut> MysqlConnection::cut_table(const TableInfo& table, const std::string& where, size_t readers) {
+  if (table.key.empty()) return std::nullopt;
+  const auto workers = static_cast<int64_t>(readers);
+  const int64_t rows = estimate_rows("SELECT * FROM " + table.sql_name + where_clause(where));
+  const int64_t chunks =
+      std::min(std::clamp(rows / kRowsPerChunk, 2 * workers, workers * kChunksPerReader), rows / kFewestRowsPerReader);
+  if (chunks <= 1) return TableCut{};
+  return KeyCutter(*this, table, where, rows, chunks).cut(readers);
+}
+
+}  // namespace ladle

@@ -1,0 +1,166 @@
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/mysql/mysql_connection.h"
+#include "db/mysql/types.h"
+
+namespace ladle {
+namespace {
+
+// The collations of latin1, MariaDB's among them.
+bool is_latin1(unsigned collation) {
+  return std::ranges::count(std::array{5U, 8U, 15U, 31U, 47U, 48U, 49U, 94U, 1032U, 1071U}, collation) > 0;
+}
+
+// Fills in what SHOW FULL COLUMNS says: field, type, collation, null, key, default, extra, privileges, comment.
+void add_definition(Column& column, const QueryResult::Row& definition) {
+  const std::string extra = to_lower(definition[6].value_or(""));
+  column.source_type = definition[1].value_or("");
+  column.comment = definition[8].value_or("");
+  column.generated = extra.find("virtual") != std::string::npos || extra.find("stored") != std::string::npos;
+  column.nullable = definition[3] == "YES" || extra.find("auto_increment") != std::string::npos;
+  for (const std::string_view bounded : {"char(", "varchar(", "binary(", "varbinary("}) {
+    if (column.source_type.starts_with(bounded))
+      column.max_length = std::stoll(column.source_type.substr(bounded.size()));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> MysqlConnection::list_databases() { return execute("SHOW DATABASES").first_column(); }
+
+std::vector<std::string> MysqlConnection::list_tables() { return execute("SHOW TABLES").first_column(); }
+
+std::optional<TableInfo> MysqlConnection::find_table(const std::string& name) {
+  // A name may hold a dot, so database.table is the second guess.
+  const std::string bare = name.starts_with('`') ? replace_all(name, "`", "") : name;
+  std::vector<std::pair<std::string, std::string>> candidates = {{settings_.url.database, bare}};
+  if (const size_t dot = bare.find('.'); dot != std::string::npos)
+    candidates.emplace_back(bare.substr(0, dot), bare.substr(dot + 1));
+  for (const auto& [database, table_name] : candidates) {
+    const QueryResult found = execute(fmt::format(
+        "SELECT TABLE_TYPE LIKE '%VIEW', TABLE_COMMENT, TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
+        "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
+        quote_text(database), quote_text(table_name)));
+    if (found.rows.empty()) continue;
+    TableInfo table{.name = name,
+                    .sql_name = quote_name(database) + "." + quote_name(table_name),
+                    .schema_and_name = {*found.rows[0][2], *found.rows[0][3]},
+                    .is_view = found.rows[0][0] == "1"};
+    if (!table.is_view) table.comment = found.rows[0][1].value_or("");
+
+    // Named one by one, since * leaves invisible columns out.
+    const QueryResult definitions = execute("SHOW FULL COLUMNS FROM " + table.sql_name);
+    for (const std::string& column : definitions.first_column()) table.columns.push_back({.name = column});
+    table.columns = describe_query(fmt::format("SELECT {} FROM {}", column_list(*this, table.columns), table.sql_name));
+    for (size_t i = 0; i < table.columns.size(); ++i) add_definition(table.columns[i], definitions.rows[i]);
+
+    // Without a primary key, InnoDB orders the rows by the first unique key that holds no NULLs. It is listed first.
+    const QueryResult parts = execute("SHOW INDEX FROM " + table.sql_name);
+    for (const auto& part : parts.rows) {
+      if (part[2] != parts.rows[0][2]) break;
+      const bool is_whole_column = part[4] && !part[7];
+      if (part[1] != "0" || part[9] == "YES" || !is_whole_column) break;
+      table.key.push_back(column_index(table.columns, *part[4], "the key"));
+      table.key_index = *part[2];
+    }
+    return table;
+  }
+  if (settings_.url.database.empty() && candidates.size() == 1) fail("the URL names no database");
+  return std::nullopt;
+}
+
+Columns MysqlConnection::describe_query(const std::string& sql) {
+  const auto zone = [&] {
+    return settings_.time_zone ? TimeZone::named(*settings_.time_zone).name() : session_zone().name();
+  };
+  const auto fields_of = [](const Statement& statement) {
+    return std::span(statement->fields, mysql_stmt_field_count(statement.get()));
+  };
+  Columns columns;
+  const Statement statement = prepare(sql);
+  for (const MYSQL_FIELD& field : fields_of(statement)) {
+    columns.push_back(mysql::make_column(field, settings_.url.flag("tinyInt1isBit").value_or(true), zone));
+  }
+  if (!settings_.source_encoding.empty()) {
+    // Only without conversion does the server say what each column is stored as.
+    execute("SET character_set_results = NULL");
+    const Statement unconverted = prepare(sql);
+    execute("SET character_set_results = utf8mb4");
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i].is_text() && is_latin1(fields_of(unconverted)[i].charsetnr))
+        columns[i].native_type |= mysql::kStoredAsLatin1;
+    }
+  }
+  return columns;
+}
+
+LoadFacts MysqlConnection::inspect_for_load(const TableInfo& table) {
+  const std::string schema = quote_text(table.schema_and_name.first);
+  const std::string name = quote_text(table.schema_and_name.second);
+  LoadFacts facts;
+  facts.has_transactions =
+      table.is_view ||
+      execute(fmt::format(
+                  "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) "
+                  "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
+                  schema, name))
+              .scalar() == "YES";
+  for (const auto& reference : execute(fmt::format("SELECT TABLE_NAME, TABLE_NAME = {1} AND CONSTRAINT_SCHEMA = {0}, "
+                                                   "DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION') "
+                                                   "FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+                                                   "UNIQUE_CONSTRAINT_SCHEMA = {0} AND REFERENCED_TABLE_NAME = {1}",
+                                                   schema, name))
+                                   .rows) {
+    facts.references_itself |= reference[1] == "1";
+    if (reference[1] != "1" && reference[2] == "1") facts.cascades_to = *reference[0];
+  }
+  for (const auto& part : execute("SHOW INDEX FROM " + table.sql_name).rows) {
+    if (part[1] != "0") continue;
+    if (facts.unique_keys.empty() || facts.unique_keys.back().name != *part[2]) facts.unique_keys.push_back({*part[2]});
+    facts.unique_keys.back().columns.push_back(part[4].value_or(""));
+  }
+  facts.has_native_upsert = true;
+  return facts;
+}
+
+std::optional<TableInfo> MysqlConnection::find_procedure(const std::string& name) {
+  const size_t dot = name.find('.');
+  const std::string database = dot == std::string::npos ? settings_.url.database : name.substr(0, dot);
+  const std::string routine = name.substr(dot + 1);
+  const QueryResult parameters = execute(fmt::format(
+      "SELECT PARAMETER_NAME, DATA_TYPE, DTD_IDENTIFIER, NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION "
+      "FROM information_schema.PARAMETERS WHERE ROUTINE_TYPE = 'PROCEDURE' AND SPECIFIC_SCHEMA = {} AND SPECIFIC_NAME "
+      "= {} "
+      "ORDER BY ORDINAL_POSITION",
+      quote_text(database), quote_text(routine)));
+  if (parameters.rows.empty()) return std::nullopt;
+
+  std::vector<std::string> casts;
+  for (const auto& parameter : parameters.rows) {
+    const std::string& type = *parameter[1];
+    const std::string as =
+        type == "decimal"                          ? fmt::format("DECIMAL({},{})", *parameter[3], *parameter[4])
+        : type.ends_with("int") && type != "point" ? (parameter[2]->ends_with("unsigned") ? "UNSIGNED" : "SIGNED")
+        : type == "float" || type == "double" || type == "date" ? type
+        : type == "datetime" || type == "timestamp"          ? fmt::format("DATETIME({})", parameter[5].value_or("0"))
+        : type == "time"                                     ? fmt::format("TIME({})", parameter[5].value_or("0"))
+        : type.ends_with("binary") || type.ends_with("blob") ? "BINARY"
+                                                             : "CHAR";
+    // MariaDB types an integer cast by the digits of its operand.
+    const char* operand = as.ends_with("SIGNED") ? "'9223372036854775807'" : "NULL";
+    casts.push_back(fmt::format("CAST({} AS {}) AS {}", operand, as, quote_name(*parameter[0])));
+  }
+  TableInfo procedure{.name = name,
+                      .sql_name = fmt::format("CALL {}.{}", quote_name(database), quote_name(routine)),
+                      .columns = describe_query("SELECT " + join(casts, ", "))};
+  for (size_t i = 0; i < casts.size(); ++i) procedure.columns[i].source_type = *parameters.rows[i][2];
+  return procedure;
+}
+
+}  // namespace ladle

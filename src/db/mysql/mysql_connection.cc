@@ -1,0 +1,133 @@
+#include "db/mysql/mysql_connection.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+
+#include <utility>
+
+#include "core/log.h"
+#include "core/strings.h"
+#include "db/mysql/handshake.h"
+#include "db/mysql/types.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+[[noreturn]] void throw_error(unsigned code, std::string_view state, std::string_view message) {
+  using Kind = DatabaseError::Kind;
+  constexpr unsigned kFirstClientError = 2000;
+  constexpr unsigned kLastClientError = 2999;
+  throw_if_interrupted();
+  if (code >= kFirstClientError && code <= kLastClientError) {
+    throw DatabaseError(Kind::other, "the connection to MySQL failed: " + on_one_line(message));
+  }
+  // Data, constraint, check option, and raised by SIGNAL.
+  const bool is_row = state.starts_with("22") || state.starts_with("23") || state.starts_with("44") ||
+                      state.starts_with("45") || mysql::is_about_a_value(code);
+  const Kind kind = code == ER_NO_REFERENCED_ROW || code == ER_NO_REFERENCED_ROW_2 ? Kind::missing_parent
+                    : code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK     ? Kind::blocked
+                    : is_row                                                       ? Kind::bad_row
+                                                                                   : Kind::other;
+  // The server counts the rows of its own statement, which mean nothing to the user.
+  if (kind == Kind::bad_row) message = message.substr(0, message.rfind(" at row "));
+  throw DatabaseError(kind, on_one_line(message));
+}
+
+}  // namespace
+
+MysqlConnection::MysqlConnection(ConnectionSettings settings)
+    : settings_(std::move(settings)),
+      connection_(mysql::log_in(settings_)),
+      host_{handle()->host, static_cast<int>(handle()->port)},
+      server_thread_(mysql_thread_id(handle())),
+      socket_(mysql_get_socket(handle())) {
+  // The timeouts let a slow target stall the stream, and a site's row limit would silently cut it.
+  execute(
+      "SET NAMES utf8mb4, autocommit = 1, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 604800, "
+      "sql_select_limit = 18446744073709551615");
+  if (const auto variables = settings_.url.property("sessionVariables"))
+    execute("SET " + replace_all(*variables, ";", ","));
+  if (settings_.time_zone) pin_session_zone(TimeZone::named(*settings_.time_zone));
+}
+
+QueryResult MysqlConnection::execute(const std::string& sql) {
+  log::debug("ladle.MySQL", "{}", std::string_view(sql).substr(0, 2000));
+  if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) fail_on_connection();
+  QueryResult rows;
+  for (int more = 0; more == 0;) {
+    const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_store_result(handle()), mysql_free_result);
+    if (!result && mysql_field_count(handle()) != 0) fail_on_connection();
+    if (!result) rows.affected_rows += static_cast<int64_t>(mysql_affected_rows(handle()));
+    if (result && rows.names.empty()) {
+      const unsigned columns = mysql_num_fields(result.get());
+      for (const MYSQL_FIELD& field : std::span(mysql_fetch_fields(result.get()), columns)) {
+        rows.names.emplace_back(field.name);
+        rows.display_widths.push_back(mysql::display_width(field));
+      }
+      while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
+        QueryResult::Row& values = rows.rows.emplace_back(columns);
+        const unsigned long* lengths = mysql_fetch_lengths(result.get());
+        for (unsigned i = 0; i < columns; ++i) {
+          if (row[i]) values[i].emplace(row[i], lengths[i]);
+        }
+      }
+    }
+    more = mysql_next_result(handle());
+    if (more > 0) fail_on_connection();
+  }
+  return rows;
+}
+
+MysqlConnection::Statement MysqlConnection::prepare(const std::string& sql) {
+  log::debug("ladle.MySQL", "{}", std::string_view(sql).substr(0, 2000));
+  Statement statement(mysql_stmt_init(handle()), [](MYSQL_STMT* handle) { mysql_stmt_close(handle); });
+  if (!statement) fail_on_connection();
+  if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0) fail_on_statement(statement.get());
+  return statement;
+}
+
+void MysqlConnection::fail_on_connection() const {
+  throw_error(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()));
+}
+
+void MysqlConnection::fail_on_statement(st_mysql_stmt* statement) {
+  throw_error(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement));
+}
+
+// A server that is sorting or waiting would not notice the closed socket, so a second connection tells it.
+void MysqlConnection::cancel() {
+  if (cancelled_.exchange(true)) return;
+  socket_.shut_down();
+  ConnectionSettings brief = settings_;
+  brief.url.hosts = {host_};
+  brief.url.properties["connecttimeout"] = brief.url.properties["sockettimeout"] = "2000";
+  try {
+    mysql_query(mysql::log_in(brief).get(), fmt::format("KILL {}", server_thread_).c_str());
+  } catch (const Error& error) {
+    log::debug("ladle.MySQL", "{}", error.what());
+  }
+}
+
+std::string MysqlConnection::quote_name(std::string_view name) const { return enclose(name, '`'); }
+
+std::string MysqlConnection::quote_text(std::string_view text) const {
+  std::string escaped(2 * text.size() + 1, '\0');
+  escaped.resize(mysql_real_escape_string(handle(), escaped.data(), text.data(), text.size()));
+  return "'" + escaped + "'";
+}
+
+std::string MysqlConnection::literal(const Column& column, std::string_view text) const {
+  // Compared with a string, a number would go through a double.
+  if (mysql::is_number(column) && !text.empty() &&
+      text.find_first_not_of("+-.0123456789eE") == std::string_view::npos) {
+    return std::string(text);
+  }
+  const bool is_bit = mysql::wire_type(column) == MYSQL_TYPE_BIT;
+  if (column.type->id() != arrow::Type::BINARY && !is_bit) return quote_text(text);
+  return hex_literal(text) + (is_bit ? " + 0" : "");
+}
+
+}  // namespace ladle

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/interrupt.h"
+#include "core/time_zone.h"
+#include "db/connection.h"
+#include "db/socket.h"
+
+struct st_mysql;
+struct st_mysql_stmt;
+
+namespace ladle {
+
+// MySQL and MariaDB.
+class MysqlConnection final : public Connection {
+ public:
+  using Statement = std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)>;
+
+  explicit MysqlConnection(ConnectionSettings settings);
+
+  // mysql_connection.cc
+  QueryResult execute(const std::string& sql) override;
+  void cancel() override;
+  std::string quote_name(std::string_view name) const override;
+  std::string literal(const Column& column, std::string_view text) const override;
+  std::string_view random_function() const override { return "RAND()"; }
+
+  // metadata.cc
+  std::vector<std::string> list_databases() override;
+  std::vector<std::string> list_tables() override;
+  std::optional<TableInfo> find_table(const std::string& name) override;
+  Columns describe_query(const std::string& sql) override;
+  LoadFacts inspect_for_load(const TableInfo& table) override;
+  std::optional<TableInfo> find_procedure(const std::string& name) override;
+
+  // key_ranges.cc
+  int64_t estimate_rows(const std::string& sql) override;
+  std::optional<TableCut> cut_table(const TableInfo& table, const std::string& where, size_t readers) override;
+
+  // snapshot.cc
+  void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) override;
+
+  // binary_reader.cc
+  std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override;
+
+  // mysql_loader.cc
+  void begin_load(bool has_siblings) override;
+  std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
+
+  // session_zone.cc
+  // The zone in which the server sends and takes TIMESTAMP values.
+  const TimeZone& session_zone();
+  // Makes that zone a fixed offset, in which no time is ambiguous, and leaves NOW() as it is in `zone`.
+  void pin_session_zone(const TimeZone& zone);
+
+  // For the reader and the loader.
+  st_mysql* handle() const { return connection_.get(); }
+  Socket& socket() { return socket_; }
+  const ConnectionSettings& settings() const { return settings_; }
+  std::string quote_text(std::string_view text) const;
+  Statement prepare(const std::string& sql);
+  // Throw the last error.
+  [[noreturn]] void fail_on_connection() const;
+  [[noreturn]] static void fail_on_statement(st_mysql_stmt* statement);
+
+ private:
+  ConnectionSettings settings_;
+  std::unique_ptr<st_mysql, void (*)(st_mysql*)> connection_;
+  JdbcUrl::Host host_;
+  unsigned long server_thread_;
+  std::optional<TimeZone> session_zone_;
+  std::atomic<bool> cancelled_ = false;
+  Socket socket_;
+  OnInterrupt on_interrupt_{[this] { cancel(); }};
+};
+
+}  // namespace ladle

@@ -1,0 +1,267 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/mysql/handshake.h"
+#include "db/mysql/mysql_connection.h"
+#include "db/mysql/types.h"
+#include "db/mysql/value_encoder.h"
+
+namespace ladle {
+namespace {
+
+using Mode = LoadTarget::Mode;
+
+// Longer statements are slower, since the server's work for each grows faster than its rows.
+constexpr size_t kRowsPerStatement = 100;
+constexpr size_t kBytesPerStatement = 1 << 20;
+constexpr size_t kMostParameters = 65'535;
+
+// Serves rows to LOAD DATA LOCAL from memory, whatever file the server asks for.
+class RowFeed {
+ public:
+  RowFeed(MYSQL* handle, const std::vector<mysql::ValueEncoder>& encoders, const Rows& rows)
+      : handle_(handle), encoders_(encoders), rows_(rows) {
+    mysql_set_local_infile_handler(
+        handle,
+        [](void** state, const char*, void* feed) {
+          *state = feed;
+          return 0;
+        },
+        [](void* feed, char* out, unsigned size) { return static_cast<RowFeed*>(feed)->read(out, size); }, [](void*) {},
+        [](void*, char*, unsigned) { return 0; }, this);
+  }
+  ~RowFeed() { mysql::refuse_local_files(handle_); }
+  RowFeed(const RowFeed&) = delete;
+  RowFeed& operator=(const RowFeed&) = delete;
+
+ private:
+  int read(char* out, size_t size) {
+    if (unsent_.empty()) {
+      text_.clear();
+      for (; next_ < rows_.indexes.size() && text_.size() < 16 * size; ++next_) {
+        for (size_t i = 0; i < encoders_.size(); ++i) {
+          encoders_[i].append_field(text_, rows_.columns[i], rows_.indexes[next_]);
+          text_.append(i + 1 < encoders_.size() ? '\t' : '\n');
+        }
+      }
+      unsent_ = text_.view();
+    }
+    const size_t count = unsent_.copy(out, size);
+    unsent_.remove_prefix(count);
+    return static_cast<int>(count);
+  }
+
+  MYSQL* handle_;
+  const std::vector<mysql::ValueEncoder>& encoders_;
+  const Rows& rows_;
+  size_t next_ = 0;
+  ByteBuffer text_;
+  std::string_view unsent_;
+};
+
+class MysqlLoader final : public Loader {
+ public:
+  MysqlLoader(MysqlConnection& connection, const LoadTarget& target) : connection_(connection), target_(target) {
+    for (const Column& column : target.columns) encoders_.emplace_back(connection, column);
+    // LOAD DATA LOCAL turns errors into warnings, so it needs a rollback to be safe.
+    can_bulk_load_ = target.mode != Mode::native_upsert && target.mode != Mode::call && !target.table.is_view &&
+                     target.facts.has_transactions && connection.settings().url.flag("allowLoadLocalInfile") != false &&
+                     connection.execute("SELECT @@local_infile").scalar() == "1";
+    if (target.mode != Mode::update && target.mode != Mode::update_or_insert) return;
+    for (const auto& definition : connection.execute("SHOW FULL COLUMNS FROM " + target.table.sql_name).rows) {
+      if (definition[2]) collations_.emplace(*definition[0], *definition[2]);
+    }
+  }
+
+  int64_t add(const Rows& rows) override {
+    // A search for a bad row ends in small parts, for which INSERT gives the true error.
+    if (can_bulk_load_ && rows.indexes.size() >= kRowsPerStatement) {
+      bulk_load(rows);
+      return 0;
+    }
+    int64_t existing = 0;
+    for_each_statement(
+        rows, [&](const Rows& part, size_t) { existing += target_.mode == Mode::call ? call(part) : insert(part); });
+    return existing;
+  }
+
+  std::vector<bool> update(const Rows& rows) override {
+    std::vector<std::string> assignments;
+    std::vector<std::string> matches;
+    for (size_t i = 0; i < target_.columns.size(); ++i) {
+      const std::string name = "t." + connection_.quote_name(target_.columns[i].name);
+      (target_.is_update_key(i) ? matches : assignments).push_back(fmt::format("{} = {}", name, source_value(i)));
+    }
+    std::vector<bool> matched(rows.indexes.size());
+    for_each_statement(rows, [&](const Rows& part, size_t first) {
+      const auto joined = [&](bool keys_only) {
+        return fmt::format("({}) s JOIN {} t ON {}", derived_table(part, keys_only), target_.table.sql_name,
+                           join(matches, " AND "));
+      };
+      const QueryResult found = connection_.execute("SELECT DISTINCT s.n FROM " + joined(true) + " FOR UPDATE");
+      for (const std::string& number : found.first_column()) matched.at(first + std::stoul(number)) = true;
+      if (found.rows.empty() || assignments.empty()) return;
+      connection_.execute(fmt::format("UPDATE {} SET {}", joined(false), join(assignments, ", ")));
+      require_no_changed_value();
+    });
+    return matched;
+  }
+
+ private:
+  template <typename Action>
+  void for_each_statement(const Rows& rows, Action action) const {
+    const size_t most_rows =
+        target_.mode == Mode::call ? 1 : std::min(kRowsPerStatement, kMostParameters / encoders_.size());
+    for (size_t begin = 0, count = 0; begin < rows.indexes.size(); begin += count) {
+      count = 0;
+      for (size_t bytes = 0; count < most_rows && begin + count < rows.indexes.size() && bytes < kBytesPerStatement;
+           ++count) {
+        for (const ColumnView& column : rows.columns)
+          bytes += column.holds_bytes() ? column.bytes(rows.indexes[begin + count]).size() : 0;
+      }
+      action(rows.part(begin, count), begin);
+    }
+  }
+
+  void bulk_load(const Rows& rows) {
+    std::vector<std::string> fields;
+    std::vector<std::string> conversions;
+    for (size_t i = 0; i < encoders_.size(); ++i) {
+      const std::string name = connection_.quote_name(target_.columns[i].name);
+      const std::string variable = fmt::format("@field{}", i);
+      const std::string conversion = encoders_[i].field_conversion(variable);
+      fields.push_back(conversion.empty() ? name : variable);
+      if (!conversion.empty()) conversions.push_back(name + " = " + conversion);
+    }
+    const RowFeed feed(connection_.handle(), encoders_, rows);
+    const QueryResult result = connection_.execute(fmt::format(
+        "LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}", target_.table.sql_name,
+        join(fields, ", "), conversions.empty() ? "" : " SET ", join(conversions, ", ")));
+    if (result.affected_rows == std::ssize(rows.indexes) && mysql_warning_count(connection_.handle()) == 0) return;
+    // The warnings kept are few, and may all be harmless ones, so only INSERT can tell.
+    if (++doubtful_loads_ >= kMostDoubtfulLoads) can_bulk_load_ = false;
+    throw DatabaseError(DatabaseError::Kind::bad_row, "the server changed or skipped a row");
+  }
+
+  int64_t insert(const Rows& rows) {
+    const size_t count = rows.indexes.size();
+    const size_t width = encoders_.size();
+    auto statement = inserts_.find(count);
+    if (statement == inserts_.end()) statement = inserts_.emplace(count, connection_.prepare(insert_sql(count))).first;
+    parameters_.resize(count * width);
+    slots_.resize(count * width);
+    for (size_t row = 0; row < count; ++row) {
+      for (size_t i = 0; i < width; ++i) {
+        encoders_[i].bind(parameters_[row * width + i], slots_[row * width + i], rows.columns[i], rows.indexes[row]);
+      }
+    }
+    MYSQL_STMT* const handle = statement->second.get();
+    if (mysql_stmt_bind_param(handle, parameters_.data()) != 0 || mysql_stmt_execute(handle) != 0) {
+      MysqlConnection::fail_on_statement(handle);
+    }
+    const int64_t existing =
+        target_.mode == Mode::native_upsert ? existing_rows(handle, static_cast<int64_t>(count)) : 0;
+    require_no_changed_value();
+    return existing;
+  }
+
+  // An inserted row counts once and a changed one twice. Several rows also give "Duplicates: N", the changed ones.
+  int64_t existing_rows(MYSQL_STMT* statement, int64_t rows) const {
+    constexpr std::string_view kLabel = ": ";
+    const auto affected = static_cast<int64_t>(mysql_stmt_affected_rows(statement));
+    const char* summary = mysql_info(connection_.handle());
+    if (rows == 1 || !summary) return affected == rows ? 0 : rows;
+    const std::string text = summary;
+    const int64_t changed = std::stoll(text.substr(text.find(kLabel, text.find(kLabel) + 1) + kLabel.size()));
+    return rows - (affected - 2 * changed);
+  }
+
+  std::string insert_sql(size_t rows) const {
+    const std::string tuple = "(" + join(std::vector<std::string>(encoders_.size(), "?"), ",") + ")";
+    std::string sql = fmt::format("INSERT INTO {} ({}) VALUES {}", target_.table.sql_name,
+                                  column_list(connection_, target_.columns), join(std::vector(rows, tuple), ","));
+    if (target_.mode != Mode::native_upsert) return sql;
+    std::vector<std::string> assignments;
+    for (const Column& column : target_.columns) {
+      assignments.push_back(fmt::format("{0} = VALUES({0})", connection_.quote_name(column.name)));
+    }
+    return sql + " ON DUPLICATE KEY UPDATE " + join(assignments, ", ");
+  }
+
+  int64_t call(const Rows& row) {
+    std::vector<std::string> arguments;
+    arguments.reserve(encoders_.size());
+    for (size_t i = 0; i < encoders_.size(); ++i)
+      arguments.push_back(encoders_[i].literal(row.columns[i], row.indexes[0]));
+    connection_.execute(fmt::format("{}({})", target_.table.sql_name, join(arguments, ", ")));
+    require_no_changed_value();
+    return 0;
+  }
+
+  // A key must have its column's collation, or the server could neither compare it nor use the index.
+  std::string source_value(size_t column) const {
+    const auto collation = collations_.find(target_.columns[column].name);
+    if (!target_.is_update_key(column) || collation == collations_.end()) return fmt::format("s.c{}", column);
+    return fmt::format("CONVERT(s.c{} USING {}) COLLATE {}", column,
+                       collation->second.substr(0, collation->second.find('_')), collation->second);
+  }
+
+  // The rows as a table, which needs no privilege to create one.
+  std::string derived_table(const Rows& rows, bool keys_only) const {
+    std::string sql;
+    for (size_t row = 0; row < rows.indexes.size(); ++row) {
+      sql += row == 0 ? "SELECT 0 AS n" : fmt::format(" UNION ALL SELECT {}", row);
+      for (size_t i = 0; i < encoders_.size(); ++i) {
+        if (keys_only && !target_.is_update_key(i)) continue;
+        sql += "," + encoders_[i].literal(rows.columns[i], rows.indexes[row]);
+        if (row == 0) sql += fmt::format(" AS c{}", i);
+      }
+    }
+    return sql;
+  }
+
+  // Even in strict mode the server rounds some values with only a note.
+  void require_no_changed_value() {
+    if (mysql_warning_count(connection_.handle()) == 0) return;
+    for (const auto& warning : connection_.execute("SHOW WARNINGS").rows) {
+      if (!mysql::is_about_a_value(std::stoul(*warning[1]))) continue;
+      throw DatabaseError(DatabaseError::Kind::bad_row, warning[2]->substr(0, warning[2]->rfind(" at row ")));
+    }
+  }
+
+  static constexpr int kMostDoubtfulLoads = 64;
+
+  MysqlConnection& connection_;
+  const LoadTarget& target_;
+  std::vector<mysql::ValueEncoder> encoders_;
+  bool can_bulk_load_;
+  int doubtful_loads_ = 0;
+  std::map<std::string, std::string> collations_;
+  std::map<size_t, MysqlConnection::Statement> inserts_;  // By their rows.
+  std::vector<MYSQL_BIND> parameters_;
+  std::vector<mysql::ValueEncoder::Slot> slots_;
+};
+
+}  // namespace
+
+void MysqlConnection::begin_load(bool has_siblings) {
+  // Whatever the site's mode, a value that does not fit is an error, and a 0 stays 0 in an AUTO_INCREMENT column.
+  execute(
+      fmt::format("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO', sql_notes = 1, "
+                  "sql_safe_updates = 0{}",
+                  has_siblings ? ", innodb_lock_wait_timeout = 2" : ""));
+  // Its offset right now is the server's own zone as far as NOW() goes.
+  const auto offset = execute("SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").scalar();
+  pin_session_zone(TimeZone::fixed(std::stoi(offset.value_or("0"))));
+  execute("START TRANSACTION");
+}
+
+std::unique_ptr<Loader> MysqlConnection::open_loader(const LoadTarget& target) {
+  return std::make_unique<MysqlLoader>(*this, target);
+}
+
+}  // namespace ladle

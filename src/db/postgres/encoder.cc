@@ -1,0 +1,59 @@
+#include "db/postgres/encoder.h"
+
+#include "core/calendar.h"
+#include "core/value_format.h"
+#include "db/postgres/types.h"
+#include "db/postgres/wire.h"
+
+namespace ladle::postgres {
+
+using arrow::Type;
+
+void append_binary(ByteBuffer& out, const ColumnView& column, int64_t row) {
+  if (column.is_null(row)) return out.commit(store_big_endian<int32_t>(out.reserve(sizeof(int32_t)), -1));
+  const size_t most_bytes = column.holds_bytes() ? column.bytes(row).size() : kMaxNumericBytes;
+  char* const value = out.reserve(sizeof(int32_t) + most_bytes) + sizeof(int32_t);
+  char* end = value;
+  switch (column.type()) {
+    case Type::STRING:
+    case Type::BINARY:
+      end = copy_bytes(value, column.bytes(row));
+      break;
+    case Type::BOOL:
+      *end++ = column.boolean(row) ? 1 : 0;
+      break;
+    case Type::INT16:
+      end = store_big_endian(value, column.value<int16_t>(row));
+      break;
+    case Type::INT32:
+    case Type::FLOAT:
+      end = store_big_endian(value, column.value<int32_t>(row));
+      break;
+    case Type::DATE32:
+      end = store_big_endian(value, column.value<uint32_t>(row) - kEpochDay);
+      break;
+    case Type::TIMESTAMP:
+      end = store_big_endian(value, column.value<uint64_t>(row) - kEpochDay * kMicrosPerDay);
+      break;
+    case Type::DECIMAL128:
+      end = encode_numeric(value, column.value<Int128>(row), column.scale());
+      break;
+    default:
+      end = store_big_endian(value, column.value<int64_t>(row));
+  }
+  store_big_endian(value - sizeof(int32_t), static_cast<int32_t>(end - value));
+  out.commit(end);
+}
+
+void append_text(ByteBuffer& out, const ColumnView& column, int64_t row, bool is_instant) {
+  if (column.type() == Type::STRING) return out.append(column.bytes(row));
+  if (column.type() == Type::BOOL) return out.append(column.boolean(row) ? '1' : '0');  // Which bit(1) takes too.
+  if (column.type() == Type::BINARY) {
+    out.append("\\x");
+    return out.commit(format_hex(out.reserve(3 * column.bytes(row).size()), column.bytes(row)));
+  }
+  out.commit(format_scalar(out.reserve(kMaxScalarText), column, row));
+  if (is_instant) out.append("+00");
+}
+
+}  // namespace ladle::postgres

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/bytes.h"
+#include "core/column_view.h"
+
+namespace ladle::postgres {
+
+// A 32-bit length and the value in its type's binary form, as COPY and arrays hold it.
+void append_binary(ByteBuffer& out, const ColumnView& column, int64_t row);
+
+// What the type's input function takes. The value is not NULL.
+void append_text(ByteBuffer& out, const ColumnView& column, int64_t row, bool is_instant);
+
+}  // namespace ladle::postgres

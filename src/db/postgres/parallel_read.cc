@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+#include <libpq-fe.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "db/postgres/postgres_connection.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+constexpr const char* kBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+
+// TRUNCATE and table rewrites ignore snapshots. This finds a locked relation that one replaced after ours was taken.
+constexpr const char* kReplacedRelation =
+    "SELECT 1 FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class c ON c.oid = relation "
+    "WHERE pid = pg_backend_pid() AND locktype = 'relation' AND (c.oid IS NULL OR "
+    "(relfilenode <> 0 AND relfilenode <> pg_relation_filenode(c.oid))) LIMIT 1";
+
+int64_t planned_rows(const std::vector<std::string>& plan) {
+  constexpr std::string_view kLabel = " rows=";
+  const size_t label = plan.empty() ? std::string::npos : plan.front().find(kLabel);
+  return label == std::string::npos
+             ? 0
+             : static_cast<int64_t>(std::min(std::stod(plan.front().substr(label + kLabel.size())), 1e15));
+}
+
+}  // namespace
+
+int64_t PostgresConnection::estimate_rows(const std::string& sql) {
+  return planned_rows(execute("EXPLAIN " + sql).first_column());
+}
+
+// A page number repeats in each partition or child, so the ranges of the largest serve them all.
+std::optional<TableCut> PostgresConnection::cut_table(const TableInfo& table, const std::string& where,
+                                                      size_t readers) {
+  constexpr int64_t kFewestPagesPerChunk = 128;
+  constexpr int64_t kMostPagesPerChunk = 32 << 10;
+  constexpr int64_t kChunksPerReader = 32;
+  // Before version 14 each range would scan the whole table.
+  if (PQserverVersion(handle()) < 140000) return std::nullopt;
+  const auto largest =
+      execute(
+          fmt::format(
+              "WITH RECURSIVE tree(id) AS (SELECT {0}::regclass::oid UNION SELECT inhrelid FROM pg_catalog.pg_inherits "
+              "JOIN tree ON inhparent = id) "
+              "SELECT max(pg_relation_size(id)) / current_setting('block_size')::int "
+              "FROM tree JOIN pg_catalog.pg_class c ON c.oid = id LEFT JOIN pg_catalog.pg_am a ON a.oid = relam "
+              "HAVING bool_and(relkind = 'p' OR COALESCE(amname, '') = 'heap') AND has_table_privilege({0}, 'SELECT')",
+              quote_text(table.sql_name)))
+          .scalar();
+  if (!largest) return std::nullopt;
+
+  const int64_t pages = std::stoll(*largest);
+  const auto workers = static_cast<int64_t>(readers);
+  const std::vector<std::string> plan =
+      execute("EXPLAIN SELECT * FROM " + table.sql_name + where_clause(where)).first_column();
+  const int64_t rows = planned_rows(plan);
+  int64_t count = std::max(std::clamp(pages / kFewestPagesPerChunk, workers, workers * kChunksPerReader),
+                           pages / kMostPagesPerChunk);
+  // Each chunk would repeat a lookup by index, so there are few of them.
+  if (join(plan, "\n").find("Seq Scan") == std::string::npos)
+    count = std::min(workers * 4, rows / kFewestRowsPerReader);
+  count = std::min(count, pages);
+
+  TableCut cut{.method = "by page"};
+  for (int64_t i = 0; count > 1 && i < count; ++i) {
+    std::vector<std::string> tests;
+    if (i > 0) tests.push_back(fmt::format("ctid >= '({},0)'", pages * i / count));
+    if (i + 1 < count) tests.push_back(fmt::format("ctid < '({},0)'", pages * (i + 1) / count));
+    cut.chunks.push_back({join(tests, " AND "), rows / count});
+  }
+  return cut;
+}
+
+void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
+  constexpr int kAttempts = 5;
+  const std::string take_locks = fmt::format("SELECT FROM {} q LIMIT 0", parenthesise(sql));
+  for (int attempt = 1;; ++attempt) {
+    run(kBegin);
+    run(take_locks);
+    if (!execute(kReplacedRelation).scalar()) break;
+    if (attempt == kAttempts)
+      fail("the table was truncated or rewritten each of the {} times that a snapshot was taken", kAttempts);
+    run("ROLLBACK");
+  }
+  if (followers.empty()) return;
+  try {
+    const std::string snapshot = execute("SELECT pg_export_snapshot()").scalar().value_or("");
+    for (const auto& follower : followers) {
+      auto& other = static_cast<PostgresConnection&>(*follower);
+      // Behind a waiting ALTER TABLE, which waits for us, the follower would never get its locks.
+      const std::string script =
+          fmt::format("{}; SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '1s'", kBegin, quote_text(snapshot));
+      other.await(PQsendQuery(other.handle(), script.c_str()));
+      other.run(take_locks);
+    }
+  } catch (const DatabaseError& error) {
+    throw_if_interrupted();
+    log_fewer_readers(error.what());
+    followers.clear();
+    run("ROLLBACK");
+    share_snapshot(sql, followers);
+  }
+}
+
+}  // namespace ladle

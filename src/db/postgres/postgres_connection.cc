@@ -1,0 +1,216 @@
+#include "db/postgres/postgres_connection.h"
+
+#include <fmt/format.h>
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/log.h"
+#include "core/strings.h"
+#include "db/postgres/types.h"
+
+namespace ladle {
+namespace {
+
+std::map<std::string, std::string> connection_parameters(const ConnectionSettings& settings) {
+  const JdbcUrl& url = settings.url;
+  std::vector<std::string> hosts;
+  std::vector<std::string> ports;
+  for (const JdbcUrl::Host& host : url.hosts) {
+    hosts.push_back(host.name);
+    ports.push_back(std::to_string(host.port ? host.port : 5432));
+  }
+  std::map<std::string, std::string> parameters = {
+      {"host", hosts.empty() ? "localhost" : join(hosts, ",")},
+      {"port", join(ports, ",")},
+      {"dbname", url.database},
+      {"user", settings.user},
+      {"password", settings.password},
+      {"client_encoding", "UTF8"},
+      {"application_name", url.property("ApplicationName").value_or("ladle")},
+      {"connect_timeout",
+       std::to_string(url.number("connectTimeout").value_or(url.number("loginTimeout").value_or(10)))},
+  };
+  // As in the JDBC driver, ssl=true verifies the server unless a factory says not to.
+  const bool trusts_anyone = url.property("sslfactory").value_or("").ends_with("NonValidatingFactory");
+  if (url.flag("ssl").value_or(false)) parameters["sslmode"] = trusts_anyone ? "require" : "verify-full";
+  for (const char* name : {"sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "options", "gssencmode"}) {
+    if (const auto value = url.property(name)) parameters[name] = *value;
+  }
+  if (const auto type = url.property("targetServerType")) {
+    const std::string kind = to_lower(*type);
+    parameters["target_session_attrs"] = kind == "primary" || kind == "master"    ? "read-write"
+                                         : kind == "secondary" || kind == "slave" ? "read-only"
+                                         : kind.starts_with("prefers")            ? "prefer-standby"
+                                                                                  : "any";
+  }
+  return parameters;
+}
+
+pg_conn* open_connection(const ConnectionSettings& settings) {
+  const auto parameters = connection_parameters(settings);
+  std::vector<const char*> names;
+  std::vector<const char*> values;
+  for (const auto& [name, value] : parameters) {
+    names.push_back(name.c_str());
+    values.push_back(value.c_str());
+  }
+  names.push_back(nullptr);
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection(PQconnectdbParams(names.data(), values.data(), 0), PQfinish);
+  if (PQstatus(connection.get()) != CONNECTION_OK) {
+    fail("cannot connect to PostgreSQL at {}: {}", settings.url.address(),
+         on_one_line(PQerrorMessage(connection.get())));
+  }
+  PQsetNoticeProcessor(
+      connection.get(), [](void*, const char* notice) { log::debug("ladle.PostgreSQL", "{}", on_one_line(notice)); },
+      nullptr);
+  return connection.release();
+}
+
+DatabaseError error_of(const PGresult* result) {
+  using Kind = DatabaseError::Kind;
+  const auto field = [&](int code) {
+    return std::string(PQresultErrorField(result, code) ? PQresultErrorField(result, code) : "");
+  };
+  const std::string state = field(PG_DIAG_SQLSTATE);
+  if (state.empty())
+    return {Kind::other, "the connection to PostgreSQL failed: " + on_one_line(PQresultErrorMessage(result))};
+  std::string message = field(PG_DIAG_MESSAGE_PRIMARY);
+  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+    if (!field(code).empty()) message += "; " + field(code);
+  }
+  // COPY names the column only in the context, after a line number that means nothing to the user.
+  const std::string context = field(PG_DIAG_CONTEXT);
+  if (const size_t column = context.find(", column "); context.starts_with("COPY") && column != std::string::npos) {
+    message += context.substr(column, context.find(':', column) - column);
+  }
+  // Data, constraint, trigger, check option, size limit, and raised by PL/pgSQL.
+  constexpr std::array<std::string_view, 6> kRowClasses = {"22", "23", "27", "44", "54", "P0"};
+  const Kind kind = state == "23503"                                           ? Kind::missing_parent
+                    : state == "55P03" || state == "40P01" || state == "40001" ? Kind::blocked
+                    : std::ranges::count(kRowClasses, state.substr(0, 2)) > 0  ? Kind::bad_row
+                                                                               : Kind::other;
+  return {kind, on_one_line(message)};
+}
+
+}  // namespace
+
+PostgresConnection::PostgresConnection(const ConnectionSettings& settings)
+    : schema_(settings.schema),
+      zone_(settings.time_zone ? TimeZone::named(*settings.time_zone) : TimeZone::local()),
+      runs_scripts_(settings.purpose == ConnectionSettings::Purpose::statements),
+      socket_timeout_(settings.url.number("socketTimeout").value_or(0)),
+      connection_(open_connection(settings), PQfinish),
+      canceller_(PQgetCancel(handle()), PQfreeCancel),
+      socket_(PQsocket(handle())) {
+  std::string setup =
+      "SET standard_conforming_strings = on; SET DateStyle = ISO; SET extra_float_digits = 3; SET TIME ZONE ";
+  setup += zone_.is_fixed() ? fmt::format("INTERVAL '{}' HOUR TO MINUTE", format_offset(zone_.offset_seconds(0)))
+                            : quote_text(zone_.name());
+  if (const auto path = settings.url.property("currentSchema")) {
+    setup += fmt::format("; SELECT set_config('search_path', {}, false)", quote_text(*path));
+  }
+  if (settings.purpose != ConnectionSettings::Purpose::statements) {
+    setup += "; SET IntervalStyle = postgres; SET bytea_output = hex; SET idle_in_transaction_session_timeout = 0";
+    // Compiling each short statement takes longer than running it.
+    if (PQserverVersion(handle()) >= 110000) setup += "; SET jit = off";
+  }
+  await(PQsendQuery(handle(), setup.c_str()));
+}
+
+PostgresConnection::Result PostgresConnection::run(const std::string& sql) {
+  log::debug("ladle.PostgreSQL", "{}", sql);
+  return await(PQsendQueryParams(handle(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
+}
+
+PostgresConnection::Result PostgresConnection::await(int sent) {
+  if (sent != 1) fail_on_connection();
+  Result last(nullptr, PQclear);
+  std::optional<DatabaseError> error;
+  while (true) {
+    try {
+      while (PQisBusy(handle())) receive();
+    } catch (const DatabaseError&) {
+      if (!error) throw;  // Otherwise the server has said why it hung up.
+      break;
+    }
+    Result result(PQgetResult(handle()), PQclear);
+    if (!result) break;
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) return result;
+    if ((status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) && !error) error = error_of(result.get());
+    last = std::move(result);
+  }
+  throw_if_interrupted();
+  if (error) throw *error;
+  if (!last) fail_on_connection();
+  return last;
+}
+
+void PostgresConnection::receive() {
+  // TLS may hold decrypted bytes that poll cannot see, so the wait is short and the caller tries again.
+  constexpr int kSliceMillis = 50;
+  pollfd readable{PQsocket(handle()), POLLIN, 0};
+  if (poll(&readable, 1, kSliceMillis) != 0) {
+    silent_since_.reset();
+  } else if (const auto now = std::chrono::steady_clock::now(); !silent_since_) {
+    silent_since_ = now;
+  } else if (socket_timeout_.count() > 0 && now - *silent_since_ >= socket_timeout_) {
+    cancel();
+    fail("PostgreSQL sent nothing for {} s, which is the URL's socketTimeout", socket_timeout_.count());
+  }
+  if (PQconsumeInput(handle()) == 0) fail_on_connection();
+}
+
+void PostgresConnection::fail_on_connection() const {
+  throw_if_interrupted();
+  throw DatabaseError(DatabaseError::Kind::other,
+                      "the connection to PostgreSQL failed: " + on_one_line(PQerrorMessage(handle())));
+}
+
+QueryResult PostgresConnection::execute(const std::string& sql) {
+  // Users' own statements may be several, as with the JDBC driver.
+  const Result result = runs_scripts_ ? await(PQsendQuery(handle(), sql.c_str())) : run(sql);
+  if (const ExecStatusType status = PQresultStatus(result.get()); status == PGRES_COPY_IN || status == PGRES_COPY_OUT) {
+    fail("COPY to or from the client cannot be evaluated; use import or export");
+  }
+  QueryResult rows{.affected_rows = to_integer(PQcmdTuples(result.get())).value_or(0)};
+  const int columns = PQnfields(result.get());
+  for (int column = 0; column < columns; ++column) {
+    rows.names.emplace_back(PQfname(result.get(), column));
+    rows.display_widths.push_back(postgres::display_width(PQftype(result.get(), column), PQfmod(result.get(), column)));
+  }
+  for (int row = 0; row < PQntuples(result.get()); ++row) {
+    QueryResult::Row& values = rows.rows.emplace_back(columns);
+    for (int column = 0; column < columns; ++column) {
+      if (!PQgetisnull(result.get(), row, column)) values[column] = PQgetvalue(result.get(), row, column);
+    }
+  }
+  return rows;
+}
+
+void PostgresConnection::cancel() {
+  if (cancelled_.exchange(true)) return;
+  socket_.shut_down();
+  std::array<char, 256> unused_error;
+  PQcancel(canceller_.get(), unused_error.data(), unused_error.size());
+}
+
+std::string PostgresConnection::quote_name(std::string_view name) const { return enclose(name, '"'); }
+
+std::string PostgresConnection::quote_text(std::string_view text) const {
+  if (text.find('\\') == std::string_view::npos) return enclose(text, '\'');
+  return "E" + enclose(replace_all(text, "\\", "\\\\"), '\'');
+}
+
+// A quoted literal takes the type of what it is compared with; a bare number lets a decimal bound an integer.
+std::string PostgresConnection::literal(const Column& column, std::string_view text) const {
+  const bool is_number =
+      postgres::is_exact_number(column) && text.find_first_not_of("-.0123456789") == std::string_view::npos;
+  return is_number ? std::string(text) : quote_text(text);
+}
+
+}  // namespace ladle

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/interrupt.h"
+#include "core/time_zone.h"
+#include "db/connection.h"
+#include "db/socket.h"
+
+struct pg_conn;
+struct pg_result;
+struct pg_cancel;
+
+namespace ladle {
+
+class PostgresConnection final : public Connection {
+ public:
+  using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+
+  explicit PostgresConnection(const ConnectionSettings& settings);
+
+  // postgres_connection.cc
+  QueryResult execute(const std::string& sql) override;
+  void cancel() override;
+  std::string quote_name(std::string_view name) const override;
+  std::string literal(const Column& column, std::string_view text) const override;
+  std::string_view overriding_clause() const override { return "OVERRIDING SYSTEM VALUE "; }
+
+  // metadata.cc
+  std::vector<std::string> list_databases() override;
+  std::vector<std::string> list_tables() override;
+  std::optional<TableInfo> find_table(const std::string& name) override;
+  Columns describe_query(const std::string& sql) override;
+  void require_unchanged_types(const std::string& sql, const Columns& columns) override;
+  LoadFacts inspect_for_load(const TableInfo& table) override;
+  std::optional<TableInfo> find_procedure(const std::string& name) override;
+
+  // parallel_read.cc
+  int64_t estimate_rows(const std::string& sql) override;
+  std::optional<TableCut> cut_table(const TableInfo& table, const std::string& where, size_t readers) override;
+  void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) override;
+
+  // copy_reader.cc
+  std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override;
+
+  // postgres_loader.cc
+  void begin_load(bool has_siblings) override;
+  void exclude_writers(const TableInfo& table) override;
+  std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
+
+  // For the reader and the loader.
+  pg_conn* handle() const { return connection_.get(); }
+  Socket& socket() { return socket_; }
+  std::string quote_text(std::string_view text) const;
+  // Sends one statement, and waits for its result or for a COPY to start.
+  Result run(const std::string& sql);
+  // The same for what has been sent. `sent` is libpq's answer to that.
+  Result await(int sent);
+  // Takes in what the server has sent, waiting if there is nothing.
+  void receive();
+  [[noreturn]] void fail_on_connection() const;
+
+ private:
+  // A schema, or none for the search path, and a name, for each way to read what the user typed. Best first.
+  std::vector<std::pair<std::string, std::string>> candidate_names(const std::string& name) const;
+
+  std::string schema_;
+  TimeZone zone_;
+  bool runs_scripts_;
+  std::chrono::seconds socket_timeout_;
+  std::optional<std::chrono::steady_clock::time_point> silent_since_;
+  std::atomic<bool> cancelled_ = false;
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  std::unique_ptr<pg_cancel, void (*)(pg_cancel*)> canceller_;
+  Socket socket_;
+  OnInterrupt on_interrupt_{[this] { cancel(); }};
+};
+
+}  // namespace ladle

@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+#include <libpq-fe.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/postgres/encoder.h"
+#include "db/postgres/postgres_connection.h"
+#include "db/postgres/types.h"
+#include "db/postgres/wire.h"
+#include "db/tab_separated.h"
+
+namespace ladle {
+namespace {
+
+using namespace postgres;
+
+// Inserts by COPY. Updates take the rows as one array for each column, which needs no privilege to create a table.
+class PostgresLoader final : public Loader {
+ public:
+  PostgresLoader(PostgresConnection& connection, const LoadTarget& target) : connection_(connection), target_(target) {
+    std::vector<std::string> type_names;
+    for (const Column& column : target.columns) {
+      in_binary_.push_back(travels_in_binary(column));
+      type_names.push_back(fmt::format("format_type({}, -1)", column.native_type));
+    }
+    // A cast to a type's plain name leaves its length to the assignment, which refuses to cut a value.
+    const QueryResult::Row names = connection.execute("SELECT " + join(type_names, ", ")).rows.front();
+    for (const auto& name : names) type_names_.push_back(*name);
+    // COPY would pass over rules, and refuses views and row security.
+    can_copy_ =
+        target.mode != LoadTarget::Mode::call &&
+        connection
+                .execute(fmt::format("SELECT NOT relhasrules AND NOT row_security_active(oid) FROM pg_catalog.pg_class "
+                                     "WHERE oid = {}::regclass",
+                                     connection.quote_text(target.table.sql_name)))
+                .scalar() == "t";
+  }
+
+  int64_t add(const Rows& rows) override {
+    if (can_copy_) {
+      copy(rows);
+    } else if (target_.mode == LoadTarget::Mode::call) {
+      for (const int32_t row : rows.indexes) call(rows, row);
+    } else {
+      std::vector<std::string> values;
+      values.reserve(target_.columns.size());
+      for (size_t i = 0; i < target_.columns.size(); ++i) values.push_back(value_sql(i));
+      run_with_arrays(fmt::format("INSERT INTO {} ({}) {}SELECT {} FROM {}", target_.table.sql_name,
+                                  column_list(connection_, target_.columns), connection_.overriding_clause(),
+                                  join(values, ", "), arrays_sql()),
+                      rows);
+    }
+    return 0;
+  }
+
+  std::vector<bool> update(const Rows& rows) override {
+    std::vector<std::string> assignments;
+    std::vector<std::string> matches;
+    for (size_t i = 0; i < target_.columns.size(); ++i) {
+      const bool is_key = target_.is_update_key(i);
+      (is_key ? matches : assignments)
+          .push_back(fmt::format("{}{} = {}", is_key ? "t." : "", connection_.quote_name(target_.columns[i].name),
+                                 value_sql(i)));
+    }
+    const std::string sql =
+        assignments.empty() ? fmt::format("SELECT s.n FROM {} t, {} WHERE {}", target_.table.sql_name, arrays_sql(),
+                                          join(matches, " AND "))
+                            : fmt::format("UPDATE {} t SET {} FROM {} WHERE {} RETURNING s.n", target_.table.sql_name,
+                                          join(assignments, ", "), arrays_sql(), join(matches, " AND "));
+    const auto result = run_with_arrays(sql, rows);
+    std::vector<bool> matched(rows.indexes.size());
+    for (int i = 0; i < PQntuples(result.get()); ++i)
+      matched.at(load_big_endian<int64_t>(PQgetvalue(result.get(), i, 0)) - 1) = true;
+    return matched;
+  }
+
+  void check_deferred_constraints() override { connection_.run("SET CONSTRAINTS ALL IMMEDIATE"); }
+
+ private:
+  bool is_instant(size_t column) const { return !zone_of(*target_.columns[column].type).empty(); }
+
+  std::string_view text_of(const Rows& rows, size_t column, int32_t row) {
+    value_.clear();
+    append_text(value_, rows.columns[column], row, is_instant(column));
+    return value_.view();
+  }
+
+  void copy(const Rows& rows) {
+    constexpr size_t kPieceBytes = 64 << 10;
+    const bool binary = std::find(in_binary_.begin(), in_binary_.end(), false) == in_binary_.end();
+    connection_.run(fmt::format("COPY {} ({}) FROM STDIN (FORMAT {})", target_.table.sql_name,
+                                column_list(connection_, target_.columns), binary ? "binary" : "text"));
+    const auto send = [&] {
+      if (PQputCopyData(connection_.handle(), piece_.data(), static_cast<int>(piece_.size())) != 1)
+        connection_.fail_on_connection();
+      piece_.clear();
+    };
+    piece_.clear();
+    if (binary) piece_.append({"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19});
+    for (const int32_t row : rows.indexes) {
+      if (binary) {
+        piece_.commit(store_big_endian(piece_.reserve(sizeof(int16_t)), static_cast<int16_t>(rows.columns.size())));
+        for (const ColumnView& column : rows.columns) append_binary(piece_, column, row);
+      } else {
+        append_text_row(rows, row);
+      }
+      if (piece_.size() >= kPieceBytes) send();
+    }
+    if (binary) piece_.append("\377\377");
+    send();
+    connection_.await(PQputCopyEnd(connection_.handle(), nullptr));
+  }
+
+  void append_text_row(const Rows& rows, int32_t row) {
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      if (rows.columns[i].is_null(row)) {
+        piece_.append("\\N");
+      } else {
+        append_tab_separated(piece_, text_of(rows, i, row));
+      }
+      piece_.append(i + 1 < rows.columns.size() ? '\t' : '\n');
+    }
+  }
+
+  void call(const Rows& rows, int32_t row) {
+    std::vector<std::string> arguments;
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      const bool is_null = rows.columns[i].is_null(row);
+      if (!is_null && text_of(rows, i, row).find('\0') != std::string_view::npos) {
+        throw DatabaseError(DatabaseError::Kind::bad_row,
+                            "PostgreSQL's text cannot hold the NUL byte in " + target_.columns[i].name);
+      }
+      arguments.push_back(
+          fmt::format("{}::{}", is_null ? "NULL" : connection_.quote_text(value_.view()), type_names_[i]));
+    }
+    connection_.run(fmt::format("{}({})", target_.table.sql_name, join(arguments, ", ")));
+  }
+
+  std::string value_sql(size_t column) const {
+    return in_binary_[column] ? fmt::format("s.c{}", column) : fmt::format("s.c{}::{}", column, type_names_[column]);
+  }
+
+  // Hidden in a subquery, an array seems short to the planner, which then looks each row up by index rather than
+  // scan the table for every batch.
+  std::string arrays_sql() const {
+    std::vector<std::string> arrays;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < in_binary_.size(); ++i) {
+      arrays.push_back(fmt::format("(SELECT ${}::{}[])", i + 1, in_binary_[i] ? type_names_[i] : "text"));
+      names.push_back(fmt::format("c{}", i));
+    }
+    return fmt::format("unnest({}) WITH ORDINALITY s({}, n)", join(arrays, ", "), join(names, ", "));
+  }
+
+  PostgresConnection::Result run_with_arrays(const std::string& sql, const Rows& rows) {
+    std::vector<ByteBuffer> arrays(rows.columns.size());
+    std::vector<const char*> values;
+    std::vector<int> sizes;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      ByteBuffer& array = arrays[i];
+      const auto append_word = [&](int64_t word) {
+        array.commit(store_big_endian(array.reserve(4), static_cast<uint32_t>(word)));
+      };
+      // Dimensions, whether there may be NULLs, the elements' type, their count, and the first index.
+      for (const int64_t word : std::initializer_list<int64_t>{
+               1, 1, in_binary_[i] ? target_.columns[i].native_type : int64_t{kText}, std::ssize(rows.indexes), 1}) {
+        append_word(word);
+      }
+      for (const int32_t row : rows.indexes) {
+        if (in_binary_[i] || rows.columns[i].is_null(row)) {
+          append_binary(array, rows.columns[i], row);
+        } else {
+          append_word(std::ssize(text_of(rows, i, row)));
+          array.append(value_.view());
+        }
+      }
+      values.push_back(array.data());
+      sizes.push_back(static_cast<int>(array.size()));
+    }
+    const std::vector<int> binary(arrays.size(), 1);
+    return connection_.await(PQsendQueryParams(connection_.handle(), sql.c_str(), static_cast<int>(arrays.size()),
+                                               nullptr, values.data(), sizes.data(), binary.data(),
+                                               /*resultFormat=*/1));
+  }
+
+  PostgresConnection& connection_;
+  const LoadTarget& target_;
+  std::vector<bool> in_binary_;
+  std::vector<std::string> type_names_;
+  bool can_copy_;
+  ByteBuffer piece_;
+  ByteBuffer value_;
+};
+
+}  // namespace
+
+// A stricter default level could fail at the commit, after a sibling has committed.
+void PostgresConnection::begin_load(bool has_siblings) {
+  run("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE");
+  if (has_siblings) run("SET LOCAL lock_timeout = '2s'");
+}
+
+void PostgresConnection::exclude_writers(const TableInfo& table) {
+  run(fmt::format("LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE", table.sql_name));
+}
+
+std::unique_ptr<Loader> PostgresConnection::open_loader(const LoadTarget& target) {
+  return std::make_unique<PostgresLoader>(*this, target);
+}
+
+}  // namespace ladle

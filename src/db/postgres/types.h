@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/column.h"
+
+namespace ladle::postgres {
+
+// Built-in type OIDs, which never change. A column keeps its own in `native_type`.
+enum Oid : uint32_t {
+  kBool = 16,
+  kBytea = 17,
+  kName = 19,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kText = 25,
+  kOid = 26,
+  kJson = 114,
+  kFloat4 = 700,
+  kFloat8 = 701,
+  kMoney = 790,
+  kBpchar = 1042,
+  kVarchar = 1043,
+  kDate = 1082,
+  kTime = 1083,
+  kTimestamp = 1114,
+  kTimestampTz = 1184,
+  kTimeTz = 1266,
+  kBit = 1560,
+  kNumeric = 1700,
+};
+
+// PostgreSQL counts from 2000-01-01.
+inline constexpr int32_t kEpochDay = 10'957;
+
+// `modifier` is the column's typmod. `zone` is the one to show instants in.
+Column make_column(std::string name, uint32_t oid, int modifier, std::string type_name, bool is_enum,
+                   const std::string& zone);
+
+// Whether the column's values travel in the binary form of its own PostgreSQL type. The others travel as text.
+bool travels_in_binary(const Column& column);
+
+bool is_exact_number(const Column& column);
+
+// What the JDBC driver reports, which eval's layout follows.
+int64_t display_width(uint32_t oid, int modifier);
+
+}  // namespace ladle::postgres

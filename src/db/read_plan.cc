@@ -1,0 +1,240 @@
+#include "db/read_plan.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/log.h"
+#include "core/strings.h"
+#include "core/type_names.h"
+#include "db/java_types.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kConditions = "$CONDITIONS";
+constexpr std::string_view kLogger = "ladle.Splitter";
+
+// A word with which two runs of a query may give different rows, even in one snapshot.
+std::optional<std::string> unrepeatable_word(std::string_view sql) {
+  static const std::set<std::string> kWords = {"limit",           "offset", "fetch",  "tablesample", "over",
+                                               "any_value",       "rand",   "random", "uuid",        "uuid_short",
+                                               "gen_random_uuid", "nextval"};
+  for (const std::string& word : words_of(sql)) {
+    if (kWords.contains(to_lower(word))) return word;
+  }
+  if (sql.find(":=") != std::string_view::npos) return ":=";
+  return to_lower(sql).find("distinct on") != std::string::npos ? std::optional<std::string>("DISTINCT ON")
+                                                                : std::nullopt;
+}
+
+class Planner {
+ public:
+  Planner(Connection& connection, const Selection& selection) : connection_(connection), selection_(selection) {}
+
+  ReadPlan plan() {
+    if (selection_.query.empty()) {
+      plan_table();
+    } else {
+      plan_query();
+    }
+    if (plan_.splits.size() <= 1) plan_.splits = {plan_.whole};
+    if (plan_.splits.size() == 1) plan_.method = "in one pass";
+    plan_.readers = std::min(selection_.readers, plan_.splits.size());
+    map_columns();
+    return std::move(plan_);
+  }
+
+ private:
+  void plan_table() {
+    const TableInfo table = require_table(connection_, selection_.table);
+    plan_.comment = table.comment;
+    std::vector<size_t> chosen(selection_.columns.empty() ? table.columns.size() : 0);
+    std::iota(chosen.begin(), chosen.end(), 0);
+    for (const std::string& name : selection_.columns) chosen.push_back(column_index(table.columns, name, "--columns"));
+    if (chosen.empty()) fail("table {} has no columns that this user may read", table.name);
+    for (const size_t column : chosen) {
+      if (std::ranges::count(table.key, column) > 0) plan_.key.push_back(plan_.read_columns.size());
+      plan_.read_columns.push_back(table.columns[column]);
+    }
+
+    // Where Sqoop does not quote it, --split-by may be an expression.
+    const bool splits_by_expression =
+        selection_.split_by.find('(') != std::string::npos && !find_name(names_of(table.columns), selection_.split_by);
+    const Column* split_column = nullptr;
+    if (selection_.split_by.empty()) {
+      if (!table.key.empty()) split_column = &table.columns[table.key.front()];
+    } else if (!splits_by_expression) {
+      split_column =
+          &table.columns[column_index(table.columns, unqualified(selection_.split_by, table.columns), "--split-by")];
+    }
+    const std::string where =
+        all_of({selection_.where,
+                boundary_condition(split_column ? connection_.quote_name(split_column->name) : selection_.split_by)});
+    const std::string select =
+        fmt::format("SELECT {} FROM {}", column_list(connection_, plan_.read_columns), table.sql_name);
+    const std::string sql = select + where_clause(where);
+    plan_.whole = {sql, connection_.estimate_rows(sql)};
+
+    const bool is_parallel = selection_.readers > 1 && is_repeatable(selection_.where);
+    std::optional<TableCut> cut = is_parallel ? connection_.cut_table(table, where, selection_.readers) : std::nullopt;
+    if (split_column && (selection_.wants_sample || (is_parallel && !cut && !selection_.split_by.empty()))) {
+      TableCut sampled = cut_by_sample(table.sql_name + where_clause(where), *split_column);
+      if (is_parallel && !cut && !selection_.split_by.empty()) cut = std::move(sampled);
+    }
+    if (is_parallel && !cut) log::info(kLogger, "{} has no key to split by, so one connection reads it.", table.name);
+    if (!cut) return;
+    plan_.method = cut->method;
+    for (const Chunk& chunk : cut->chunks) {
+      plan_.splits.push_back(
+          {select + where_clause(where + (where.empty() ? "" : " AND ") + parenthesise(chunk.condition)),
+           chunk.estimated_rows});
+    }
+  }
+
+  // Each range filters the query from outside, which unlike Sqoop's $CONDITIONS is right beside OR or GROUP BY too.
+  void plan_query() {
+    std::string_view text = trim(selection_.query);
+    while (text.ends_with(';')) text = trim(text.substr(0, text.size() - 1));
+    const std::string bounds = boundary_condition(selection_.split_by);
+    const bool has_token = text.find(kConditions) != std::string_view::npos;
+    std::string sql = replace_all(text, kConditions, parenthesise(bounds.empty() ? "1 = 1" : bounds));
+    plan_.read_columns = connection_.describe_query(sql);
+    if (plan_.read_columns.empty()) fail("the query gives no columns");
+    const std::vector<std::string> names = names_of(plan_.read_columns);
+    const auto split_column = find_name(names, unqualified(selection_.split_by, plan_.read_columns));
+    if (!has_token && !bounds.empty()) {
+      const size_t column =
+          column_index(plan_.read_columns, unqualified(selection_.split_by, plan_.read_columns), "--split-by");
+      sql = fmt::format("SELECT * FROM {} q WHERE {}", parenthesise(sql),
+                        replace_all(bounds, selection_.split_by, connection_.quote_name(names[column])));
+    }
+    plan_.whole = {sql, connection_.estimate_rows(sql)};
+    if (split_column) plan_.key = {*split_column};
+
+    if (selection_.readers == 1 && !selection_.wants_sample) return;
+    if (!split_column) {
+      const bool is_typo = selection_.readers > 1 && !selection_.split_by.empty() && bounds.empty() &&
+                           selection_.split_by.find('(') == std::string::npos;
+      if (is_typo) column_index(plan_.read_columns, unqualified(selection_.split_by, plan_.read_columns), "--split-by");
+      if (selection_.readers > 1)
+        log::info(kLogger, "--split-by names no column of the query, so one connection reads it.");
+      return;
+    }
+    require_distinct_names(names);
+    const std::string from = parenthesise(sql) + " q";
+    const bool is_parallel = selection_.readers > 1 && is_repeatable(sql);
+    if (!is_parallel && !selection_.wants_sample) return;
+    const TableCut cut = cut_by_sample(from, plan_.read_columns[*split_column]);
+    if (!is_parallel) return;
+    plan_.method = cut.method;
+    for (const Chunk& chunk : cut.chunks) {
+      plan_.splits.push_back({"SELECT * FROM " + from + where_clause(chunk.condition), chunk.estimated_rows});
+    }
+  }
+
+  // The name in o.id, `id` or "id".
+  static std::string unqualified(const std::string& name, const Columns& columns) {
+    if (name.empty() || find_name(names_of(columns), name)) return name;
+    return replace_all(replace_all(name.substr(name.rfind('.') + 1), "`", ""), "\"", "");
+  }
+
+  static bool is_repeatable(std::string_view sql) {
+    const auto word = unrepeatable_word(sql);
+    if (word)
+      log::info(kLogger, "With {} the rows could differ between connections, so one connection reads them.", *word);
+    return !word;
+  }
+
+  static void require_distinct_names(const std::vector<std::string>& names) {
+    std::set<std::string_view> seen;
+    for (const std::string& name : names) {
+      if (!seen.insert(name).second) fail("two columns are called {}; give one an alias with AS", show(name));
+    }
+  }
+
+  std::string boundary_condition(const std::string& column) {
+    if (selection_.boundary_query.empty()) return "";
+    if (column.empty()) fail("--boundary-query needs --split-by");
+    const std::string sql = replace_all(selection_.boundary_query, kConditions, "(1 = 1)");
+    log::info("db.DataDrivenDBInputFormat", "BoundingValsQuery: {}", sql);
+    const Columns types = connection_.describe_query(sql);
+    const QueryResult result = connection_.execute(sql);
+    if (types.size() < 2 || result.rows.empty())
+      fail("--boundary-query must give a row with a lower and an upper bound");
+    const QueryResult::Row& row = result.rows.front();
+    if (row[0].has_value() != row[1].has_value()) fail("--boundary-query gives one bound that is NULL");
+    // Rows without a value lie outside no bounds, so they are kept.
+    std::string condition = column + " IS NULL";
+    if (row[0]) {
+      condition = fmt::format("{0} >= {1} AND {0} <= {2} OR {3}", column, connection_.literal(types[0], *row[0]),
+                              connection_.literal(types[1], *row[1]), condition);
+    }
+    log::info(kLogger, "--boundary-query limits the rows to {}", condition);
+    return condition;
+  }
+
+  TableCut cut_by_sample(const std::string& from, const Column& column) {
+    const ColumnSample& sample = plan_.sample.emplace(ColumnSample::draw(connection_, from, column));
+    int64_t& rows = plan_.whole.estimated_rows;
+    rows = sample.is_complete ? sample.size() : std::max(rows, sample.size());
+    const size_t count = std::min<size_t>(selection_.readers, rows / kFewestRowsPerReader);
+    return {"by sampled ranges of " + column.name, sample.ranges(connection_, count, rows)};
+  }
+
+  void map_columns() {
+    require_distinct_names(names_of(plan_.read_columns));
+    for (Column& column : plan_.read_columns) {
+      column.nullable = true;  // A zero date becomes NULL in any column.
+      column.fraction_digits = -1;
+    }
+    plan_.columns = plan_.read_columns;
+    for (const auto& [name, java_type] : selection_.java_types) {
+      if (selection_.maps_absent_columns && !find_name(names_of(plan_.columns), name)) continue;
+      const size_t index = column_index(plan_.columns, name, "--map-column-java");
+      Column& column = plan_.columns[index] = with_java_type(plan_.read_columns[index], java_type);
+      if (column.type->id() == arrow::Type::STRING) {
+        plan_.read_columns[index] = column;
+      } else {
+        column.source_type.clear();
+      }
+    }
+  }
+
+  Connection& connection_;
+  const Selection& selection_;
+  ReadPlan plan_;
+};
+
+}  // namespace
+
+ReadPlan plan_read(Connection& connection, const Selection& selection) { return Planner(connection, selection).plan(); }
+
+std::string ReadPlan::describe(const Columns& stored_as) const {
+  size_t name_width = 0;
+  size_t type_width = 0;
+  for (const Column& column : read_columns) {
+    name_width = std::max(name_width, column.name.size());
+    type_width = std::max(type_width, column.source_type.size());
+  }
+  std::string text = "Columns\n";
+  for (size_t i = 0; i < read_columns.size(); ++i) {
+    const std::string& zone = zone_of(*columns[i].type);
+    text += fmt::format("  {:<{}}  {:<{}}  -> {}{}\n", read_columns[i].name, name_width, read_columns[i].source_type,
+                        type_width, type_name(*stored_as[i].type), zone.empty() ? "" : " (" + zone + ")");
+  }
+  if (sample) {
+    text += fmt::format("\nHistogram of {}, from {} sampled rows\n{}", sample->column.name, sample->size(),
+                        sample->histogram());
+  }
+  text += fmt::format("\nSplits: {}, cut {}, for {} reader(s); about {} rows\n", splits.size(), method, readers,
+                      whole.estimated_rows);
+  for (const Split& split : splits) text += fmt::format("  ~{} rows: {}\n", split.estimated_rows, split.sql);
+  return text;
+}
+
+}  // namespace ladle

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "db/connection.h"
+#include "db/sampling.h"
+
+namespace ladle {
+
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
+// What an import was asked to read.
+struct Selection {
+  std::string table;  // Or else `query`.
+  std::string query;
+  std::vector<std::string> columns;
+  std::string where;
+  std::string split_by;
+  std::string boundary_query;
+  NamedValues java_types;
+  bool maps_absent_columns = false;  // `java_types` is meant for many tables.
+  size_t readers = 1;
+  bool wants_sample = false;  // Even if the splits need none.
+};
+
+struct ReadPlan {
+  struct Split {
+    std::string sql;
+    int64_t estimated_rows = 0;
+  };
+
+  Columns read_columns;     // As the database's reader gives them.
+  Columns columns;          // After --map-column-java.
+  std::vector<size_t> key;  // Those columns that identify a row in a message.
+  std::string comment;      // Of the table.
+
+  Split whole;  // All the rows in one statement.
+  std::vector<Split> splits;
+  size_t readers = 1;
+  std::string method;
+  std::optional<ColumnSample> sample;
+
+  // For --explain.
+  std::string describe(const Columns& stored_as) const;
+};
+
+// The splits stay right whatever is written before they are read.
+ReadPlan plan_read(Connection& connection, const Selection& selection);
+
+}  // namespace ladle

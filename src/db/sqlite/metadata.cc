@@ -1,0 +1,125 @@
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/sql_text.h"
+#include "db/sqlite/sqlite_connection.h"
+
+namespace ladle {
+namespace {
+
+// SQLite's own rules for affinity, after the names that say more. Null if the name says too little.
+TypePtr declared_type(const std::string& name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+  if (has("int")) return arrow::int64();
+  if (has("char") || has("clob") || has("text") || has("json") || has("uuid") || has("string")) return arrow::utf8();
+  if (has("blob") || has("binary")) return arrow::binary();
+  if (has("real") || has("floa") || has("doub")) return arrow::float64();
+  if (has("bool")) return arrow::boolean();
+  if (has("datetime") || has("timestamp")) return wall_clock_type();
+  if (name == "date") return arrow::date32();
+  const size_t open = name.find('(');
+  if ((!has("dec") && !has("num")) || open == std::string::npos) return nullptr;
+  const std::vector<std::string> sizes = split(name.substr(open + 1, name.find(')') - open - 1), ',');
+  const int64_t precision = to_integer(sizes[0]).value_or(0);
+  const int64_t scale = sizes.size() > 1 ? to_integer(sizes[1]).value_or(-1) : 0;
+  const bool fits = precision >= 1 && precision <= kMaxDecimalDigits && scale >= 0 && scale <= precision;
+  return fits ? arrow::decimal128(precision, scale) : nullptr;
+}
+
+// `classes` lists the storage classes of a column's values.
+void type_by_values(Column& column, const std::string& classes) {
+  const bool has_numbers = classes.find("integer") != std::string::npos || classes.find("real") != std::string::npos;
+  column.type = classes == "integer" ? arrow::int64()
+                : classes == "real"  ? arrow::float64()
+                : classes == "blob"  ? arrow::binary()
+                                     : arrow::utf8();
+  column.held_as_text =
+      column.type->id() == arrow::Type::STRING && has_numbers && classes.find("text") == std::string::npos;
+}
+
+}  // namespace
+
+std::vector<std::string> SqliteConnection::list_databases() {
+  return execute("SELECT name FROM pragma_database_list").first_column();
+}
+
+std::vector<std::string> SqliteConnection::list_tables() {
+  return execute(
+             "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'view', 'virtual') "
+             "AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 1")
+      .first_column();
+}
+
+std::optional<TableInfo> SqliteConnection::find_table(const std::string& name) {
+  const auto type = execute(fmt::format("SELECT type FROM pragma_table_list({})", enclose(name, '\''))).scalar();
+  if (!type) {
+    constexpr std::string_view kMain = "main.";
+    return name.starts_with(kMain) ? find_table(name.substr(kMain.size())) : std::nullopt;
+  }
+  TableInfo table{.name = name, .sql_name = quote_name(name), .is_view = *type != "table"};
+  table.columns = describe_query("SELECT * FROM " + table.sql_name);
+  const QueryResult definitions = execute(fmt::format(
+      R"(SELECT "notnull", pk, hidden > 1 FROM pragma_table_xinfo({}) WHERE hidden <> 1)", enclose(name, '\'')));
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const QueryResult::Row& definition = definitions.rows.at(i);
+    const auto position = static_cast<size_t>(std::stoi(*definition[1]));
+    // NULL in an INTEGER PRIMARY KEY asks for the next number.
+    table.columns[i].nullable = definition[0] == "0" || (position > 0 && table.columns[i].source_type == "integer");
+    table.columns[i].generated = definition[2] == "1";
+    table.key.resize(std::max(table.key.size(), position));
+    if (position > 0) table.key[position - 1] = i;
+  }
+  return table;
+}
+
+// A column with no telling declaration takes the type of its values, which costs a pass over them.
+Columns SqliteConnection::describe_query(const std::string& sql) {
+  const Statement statement = prepare(sql);
+  Columns columns;
+  std::vector<std::string> aliases;
+  std::vector<std::string> probes;
+  for (int i = 0; i < sqlite3_column_count(statement.get()); ++i) {
+    const char* declaration = sqlite3_column_decltype(statement.get(), i);
+    Column& column = columns.emplace_back(Column{.name = sqlite3_column_name(statement.get(), i)});
+    column.source_type = to_lower(declaration ? declaration : "");
+    column.type = declared_type(column.source_type);
+    aliases.push_back(fmt::format("c{}", i));
+    if (!column.type) probes.push_back(fmt::format("group_concat(DISTINCT nullif(typeof(c{}), 'null'))", i));
+  }
+  if (probes.empty()) return columns;
+  const QueryResult classes = execute(fmt::format("WITH ladle_rows({}) AS {} SELECT {} FROM ladle_rows",
+                                                  join(aliases, ", "), parenthesise(sql), join(probes, ", ")));
+  auto next = classes.rows.at(0).begin();
+  for (Column& column : columns) {
+    if (!column.type) type_by_values(column, (next++)->value_or(""));
+  }
+  return columns;
+}
+
+LoadFacts SqliteConnection::inspect_for_load(const TableInfo& table) {
+  const std::string name = enclose(table.name, '\'');
+  LoadFacts facts{.allows_parallel_writers = false};
+  for (
+      const auto& reference :
+      execute(
+          fmt::format(
+              R"(SELECT t.name, t.name = {0} COLLATE NOCASE, on_delete NOT IN ('NO ACTION', 'RESTRICT') FROM sqlite_schema t, )"
+              R"(pragma_foreign_key_list(t.name) WHERE t.type = 'table' AND "table" = {0} COLLATE NOCASE)",
+              name))
+          .rows) {
+    facts.references_itself |= reference[1] == "1";
+    if (reference[1] != "1" && reference[2] == "1") facts.cascades_to = *reference[0];
+  }
+  return facts;
+}
+
+std::optional<TableInfo> SqliteConnection::find_procedure(const std::string& /*name*/) {
+  fail("SQLite has no stored procedures, so --call cannot be used; export to a view with an INSTEAD OF trigger");
+}
+
+}  // namespace ladle

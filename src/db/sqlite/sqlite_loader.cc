@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <array>
+#include <cmath>
+
+#include "core/number_parse.h"
+#include "core/strings.h"
+#include "core/value_format.h"
+#include "db/loader.h"
+#include "db/sqlite/sqlite_connection.h"
+
+namespace ladle {
+namespace {
+
+using arrow::Type;
+
+// Row by row, since a statement costs no round trip. OR ABORT overrides a table's own ON CONFLICT IGNORE.
+class SqliteLoader final : public Loader {
+ public:
+  SqliteLoader(SqliteConnection& connection, const LoadTarget& target) : connection_(connection), target_(target) {
+    std::vector<std::string> parameters;
+    std::vector<std::string> assignments;
+    std::vector<std::string> matches;
+    for (size_t i = 0; i < target.columns.size(); ++i) {
+      parameters.push_back(fmt::format("?{}", i + 1));
+      (target.is_update_key(i) ? matches : assignments)
+          .push_back(connection.quote_name(target.columns[i].name) + " = " + parameters.back());
+      converts_numbers_.push_back(has_numeric_affinity(target.columns[i].source_type));
+    }
+    if (target.mode != LoadTarget::Mode::update) {
+      insert_ = connection.prepare(fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", target.table.sql_name,
+                                               column_list(connection, target.columns), join(parameters, ", ")));
+    }
+    if (matches.empty()) return;
+    update_ = connection.prepare(fmt::format("UPDATE OR ABORT {} SET {} WHERE {}", target.table.sql_name,
+                                             join(assignments.empty() ? matches : assignments, ", "),
+                                             join(matches, " AND ")));
+  }
+
+  int64_t add(const Rows& rows) override {
+    for (const int32_t row : rows.indexes) run(insert_.get(), rows, row);
+    return 0;
+  }
+
+  std::vector<bool> update(const Rows& rows) override {
+    std::vector<bool> matched;
+    for (const int32_t row : rows.indexes) {
+      const int64_t before = sqlite3_total_changes64(connection_.handle());
+      run(update_.get(), rows, row);
+      matched.push_back(sqlite3_total_changes64(connection_.handle()) > before);
+    }
+    return matched;
+  }
+
+ private:
+  static bool has_numeric_affinity(const std::string& declaration) {
+    const auto has = [&](std::string_view part) { return declaration.find(part) != std::string::npos; };
+    return has("int") ||
+           !(declaration.empty() || declaration == "any" || has("char") || has("clob") || has("text") || has("blob"));
+  }
+
+  void run(sqlite3_stmt* statement, const Rows& rows, int32_t row) {
+    sqlite3_reset(statement);
+    for (size_t i = 0; i < rows.columns.size(); ++i) bind(statement, i, rows.columns[i], row);
+    connection_.step(statement);
+  }
+
+  [[noreturn]] void refuse(size_t column, std::string_view value) const {
+    throw DatabaseError(DatabaseError::Kind::bad_row, fmt::format("SQLite would not keep {} exactly in column {}",
+                                                                  show(value), target_.columns[column].name));
+  }
+
+  void bind(sqlite3_stmt* statement, size_t column, const ColumnView& view, int32_t row) const {
+    const int index = static_cast<int>(column) + 1;
+    std::array<char, kMaxScalarText> buffer;
+    int status = SQLITE_OK;
+    if (view.is_null(row)) {
+      status = sqlite3_bind_null(statement, index);
+    } else if (view.type() == Type::INT64 || view.type() == Type::BOOL) {
+      status = sqlite3_bind_int64(statement, index,
+                                  view.type() == Type::BOOL ? int64_t{view.boolean(row)} : view.integer(row));
+    } else if (view.type() == Type::DOUBLE) {
+      if (std::isnan(view.value<double>(row))) refuse(column, "NaN");
+      status = sqlite3_bind_double(statement, index, view.value<double>(row));
+    } else if (view.type() == Type::BINARY) {
+      status = sqlite3_bind_blob64(statement, index, view.bytes(row).data(), view.bytes(row).size(), SQLITE_STATIC);
+    } else {
+      const bool is_string = view.type() == Type::STRING;
+      const std::string_view text =
+          is_string ? view.bytes(row) : std::string_view(buffer.data(), format_scalar(buffer.data(), view, row));
+      if (converts_numbers_[column] && (is_string || view.type() == Type::DECIMAL128) &&
+          bind_number(statement, column, text))
+        return;
+      status = sqlite3_bind_text64(statement, index, text.data(), text.size(),
+                                   is_string ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8);
+    }
+    if (status != SQLITE_OK) throw DatabaseError(DatabaseError::Kind::bad_row, sqlite3_errstr(status));
+  }
+
+  // Such a column would turn the text of a number into a double, however many digits that drops.
+  bool bind_number(sqlite3_stmt* statement, size_t column, std::string_view text) const {
+    const int index = static_cast<int>(column) + 1;
+    Int128 whole = 0;
+    if (parse_decimal(text, kMaxDecimalDigits, 0, whole) == Parsed::exact && whole == static_cast<int64_t>(whole)) {
+      return sqlite3_bind_int64(statement, index, static_cast<int64_t>(whole)) == SQLITE_OK;
+    }
+    double real = 0;
+    const Parsed parsed = parse_float(text, real);
+    if (parsed == Parsed::malformed || (parsed == Parsed::exact && !std::isfinite(real))) return false;
+    if (parsed != Parsed::exact) refuse(column, text);
+    return sqlite3_bind_double(statement, index, real) == SQLITE_OK;
+  }
+
+  SqliteConnection& connection_;
+  const LoadTarget& target_;
+  std::vector<bool> converts_numbers_;
+  SqliteConnection::Statement insert_{nullptr, sqlite3_finalize};
+  SqliteConnection::Statement update_{nullptr, sqlite3_finalize};
+};
+
+}  // namespace
+
+void SqliteConnection::begin_load(bool /*has_siblings*/) {
+  execute("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536; BEGIN IMMEDIATE");
+}
+
+std::unique_ptr<Loader> SqliteConnection::open_loader(const LoadTarget& target) {
+  return std::make_unique<SqliteLoader>(*this, target);
+}
+
+}  // namespace ladle

@@ -1,0 +1,69 @@
+#include "transfer/database_sink.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/interrupt.h"
+
+namespace ladle {
+
+DatabaseSink::DatabaseSink(std::vector<std::unique_ptr<Connection>> connections, const LoadTarget& target,
+                           Losses& losses, Options options)
+    : connections_(std::move(connections)),
+      target_(target),
+      losses_(losses),
+      options_(std::move(options)),
+      counts_(connections_.size()) {
+  for (const auto& connection : connections_) connection->begin_load(connections_.size() > 1);
+}
+
+LoadCounts DatabaseSink::counts() const {
+  LoadCounts total;
+  for (const LoadCounts& counts : counts_) total += counts;
+  return total;
+}
+
+std::unique_ptr<BatchWriter> DatabaseSink::open(size_t worker) {
+  return open_row_sender(*connections_[worker], target_, losses_, options_.rejects, counts_[worker]);
+}
+
+void DatabaseSink::commit() {
+  // A connection that was lost while it waited for its siblings must be found before any of them commits.
+  for (const auto& connection : connections_) connection->execute("SELECT 1");
+  const Uninterruptible uninterruptible;
+  if (connections_.size() > 1 && options_.note) return commit_in_turn(*options_.note);
+  for (const auto& connection : connections_) {
+    try {
+      connection->execute("COMMIT");
+    } catch (const DatabaseError& error) {
+      if (error.kind() != DatabaseError::Kind::other) throw Error(error.what());
+      fail("the commit failed, and the table has either all of the rows or none: {}", error.what());
+    }
+  }
+}
+
+void DatabaseSink::commit_in_turn(CommitNote& note) {
+  std::vector<std::string> parts;
+  parts.reserve(connections_.size());
+  for (size_t i = 0; i < connections_.size(); ++i) {
+    parts.push_back(fmt::format("{} rows from {}", counts_[i].total(), options_.describe_part(i)));
+  }
+  note.begin(parts);
+  for (size_t i = 0; i < connections_.size(); ++i) {
+    try {
+      connections_[i]->execute("COMMIT");
+    } catch (const Error& error) {
+      fail("a commit failed ({}), so {} may hold only some of the rows. {}", error.what(), target_.table.name,
+           note.read().value_or(""));
+    }
+    note.mark_committed(i);
+  }
+  note.erase();
+}
+
+void DatabaseSink::cancel() {
+  for (const auto& connection : connections_) connection->cancel();
+}
+
+}  // namespace ladle

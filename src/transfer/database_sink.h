@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/stream.h"
+#include "db/connection.h"
+#include "db/loader.h"
+#include "transfer/commit_note.h"
+#include "transfer/row_sender.h"
+
+namespace ladle {
+
+// Loads a table with one transaction for each worker, and commits them back to back.
+class DatabaseSink final : public Sink {
+ public:
+  struct Options {
+    Rejects* rejects = nullptr;
+    CommitNote* note = nullptr;
+    // What a worker has read, for the note.
+    std::function<std::string(size_t worker)> describe_part;
+  };
+
+  // There is a worker for each connection.
+  DatabaseSink(std::vector<std::unique_ptr<Connection>> connections, const LoadTarget& target, Losses& losses,
+               Options options);
+
+  // In its transaction. Not while a writer is open.
+  Connection& first_connection() { return *connections_.front(); }
+  LoadCounts counts() const;
+
+  const Columns& columns() const override { return target_.columns; }
+  std::unique_ptr<BatchWriter> open(size_t worker) override;
+  void commit() override;
+  void cancel() override;
+
+ private:
+  void commit_in_turn(CommitNote& note);
+
+  std::vector<std::unique_ptr<Connection>> connections_;
+  const LoadTarget& target_;
+  Losses& losses_;
+  Options options_;
+  std::vector<LoadCounts> counts_;
+};
+
+}  // namespace ladle

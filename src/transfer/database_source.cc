@@ -1,0 +1,84 @@
+#include "transfer/database_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "core/conform.h"
+#include "core/log.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+class MappingReader final : public BatchReader {
+ public:
+  MappingReader(std::unique_ptr<BatchReader> reader, std::shared_ptr<const Columns> read_columns, const ReadPlan& plan,
+                Losses& losses)
+      : reader_(std::move(reader)), read_columns_(std::move(read_columns)), plan_(plan), losses_(losses) {}
+
+  std::optional<Batch> next() override {
+    std::optional<Batch> batch = reader_->next();
+    if (!batch) return std::nullopt;
+    batch->origin = origin_by_key(*batch, read_columns_, plan_.key);
+    for (size_t i = 0; i < plan_.columns.size(); ++i) {
+      const Column& mapped = plan_.columns[i];
+      if (mapped.type == plan_.read_columns[i].type) continue;
+      batch->columns[i] = conform(batch->columns[i], mapped, ProblemReporter(losses_, batch->problems, mapped.name));
+    }
+    return batch;
+  }
+
+ private:
+  std::unique_ptr<BatchReader> reader_;
+  std::shared_ptr<const Columns> read_columns_;
+  const ReadPlan& plan_;
+  Losses& losses_;
+};
+
+// As many of them as the server admits.
+std::vector<std::unique_ptr<Connection>> connect_followers(const ConnectionSettings& settings, size_t count) {
+  std::vector<std::future<std::unique_ptr<Connection>>> attempts;
+  attempts.reserve(count);
+  for (size_t i = 0; i < count; ++i) attempts.push_back(std::async(std::launch::async, connect, settings));
+  std::vector<std::unique_ptr<Connection>> followers;
+  for (auto& attempt : attempts) {
+    try {
+      followers.push_back(attempt.get());
+    } catch (const Error& error) {
+      log::warn("ladle.Snapshot", "Reading with one connection fewer: {}", error.what());
+    }
+  }
+  return followers;
+}
+
+}  // namespace
+
+DatabaseSource::DatabaseSource(std::unique_ptr<Connection> leader, const ConnectionSettings& settings, ReadPlan plan,
+                               bool relaxed, Losses& losses)
+    : plan_(std::move(plan)), read_columns_(std::make_shared<Columns>(plan_.read_columns)), losses_(losses) {
+  connections_ = connect_followers(settings, plan_.readers - 1);
+  if (!relaxed) leader->share_snapshot(plan_.whole.sql, connections_);
+  leader->require_unchanged_types(plan_.whole.sql, plan_.read_columns);
+  // One statement sees one state even of a table without snapshots.
+  if (connections_.empty()) plan_.splits = {plan_.whole};
+  connections_.insert(connections_.begin(), std::move(leader));
+}
+
+int64_t DatabaseSource::count_rows() {
+  const std::string sql = fmt::format("SELECT COUNT(*) FROM {} q", parenthesise(plan_.whole.sql));
+  return std::stoll(connections_.front()->execute(sql).scalar().value_or("0"));
+}
+
+std::unique_ptr<BatchReader> DatabaseSource::open(size_t worker, size_t split) {
+  return std::make_unique<MappingReader>(
+      connections_[worker]->read(plan_.splits[split].sql, plan_.read_columns, losses_), read_columns_, plan_, losses_);
+}
+
+void DatabaseSource::cancel() {
+  for (const auto& connection : connections_) connection->cancel();
+}
+
+}  // namespace ladle

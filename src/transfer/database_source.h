@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/stream.h"
+#include "db/connection.h"
+#include "db/read_plan.h"
+
+namespace ladle {
+
+// Reads a plan's splits, each worker on a connection of its own.
+class DatabaseSource final : public Source {
+ public:
+  // `leader` made the plan. Unless `relaxed`, all the connections read one snapshot, or else only the leader reads.
+  DatabaseSource(std::unique_ptr<Connection> leader, const ConnectionSettings& settings, ReadPlan plan, bool relaxed,
+                 Losses& losses);
+
+  // Asks the database, in the same snapshot. Not while a reader is open.
+  int64_t count_rows();
+
+  const Columns& columns() const override { return plan_.columns; }
+  size_t split_count() const override { return plan_.splits.size(); }
+  size_t max_workers() const override { return connections_.size(); }
+  int64_t estimated_rows() const override { return plan_.whole.estimated_rows; }
+  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override;
+  void cancel() override;
+
+ private:
+  ReadPlan plan_;
+  std::shared_ptr<const Columns> read_columns_;
+  Losses& losses_;
+  std::vector<std::unique_ptr<Connection>> connections_;
+};
+
+}  // namespace ladle

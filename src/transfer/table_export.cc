@@ -1,0 +1,265 @@
+#include "transfer/table_export.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "db/java_types.h"
+#include "transfer/database_sink.h"
+#include "transfer/rejects.h"
+#include "transfer/runner.h"
+
+namespace ladle {
+namespace {
+
+using Mode = LoadTarget::Mode;
+
+constexpr std::string_view kLogger = "ladle.Export";
+
+// Remembers which worker read which splits.
+class RecordingSource final : public Source {
+ public:
+  RecordingSource(Source& source, size_t workers) : source_(source), splits_(workers) {}
+
+  std::string describe_part(size_t worker) const {
+    std::vector<std::string> parts;
+    for (const size_t split : splits_[worker]) parts.push_back(source_.describe_split(split));
+    return join(parts, ", ");
+  }
+
+  const Columns& columns() const override { return source_.columns(); }
+  size_t split_count() const override { return source_.split_count(); }
+  size_t max_workers() const override { return source_.max_workers(); }
+  int64_t estimated_rows() const override { return source_.estimated_rows(); }
+  void cancel() override { source_.cancel(); }
+
+  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override {
+    splits_[worker].insert(split);
+    return source_.open(worker, split);
+  }
+
+ private:
+  Source& source_;
+  std::vector<std::set<size_t>> splits_;
+};
+
+int64_t count_rows(Connection& connection, const TableInfo& table) {
+  return std::stoll(connection.execute("SELECT COUNT(*) FROM " + table.sql_name).scalar().value_or("0"));
+}
+
+bool lies_within(const LoadFacts::UniqueKey& key, const std::vector<std::string>& names) {
+  return std::ranges::all_of(key.columns,
+                             [&](const std::string& column) { return find_name(names, column).has_value(); });
+}
+
+bool has_unique_key_within(const LoadFacts& facts, const std::vector<std::string>& names) {
+  return std::ranges::any_of(facts.unique_keys, [&](const auto& key) { return lies_within(key, names); });
+}
+
+// On MySQL, Sqoop lets the table's unique keys decide, and scripts that name only part of one rely on it. Where the
+// update key is unique itself, the native statement is used only if it means the same.
+bool upserts_natively(const LoadTarget& target, const std::vector<std::string>& update_key) {
+  if (!target.facts.has_native_upsert || !has_unique_key_within(target.facts, names_of(target.columns))) return false;
+  if (!has_unique_key_within(target.facts, update_key)) return true;
+  const auto writable = std::ranges::count(target.table.columns, false, &Column::generated);
+  return target.facts.unique_keys.size() == 1 && std::ssize(target.columns) == writable;
+}
+
+void delete_all_rows(Connection& connection, const TableInfo& table) {
+  connection.exclude_writers(table);
+  // Not TRUNCATE, which commits on MySQL and shows older snapshots an empty table on PostgreSQL.
+  connection.execute("DELETE FROM " + table.sql_name);
+}
+
+}  // namespace
+
+TableExport::TableExport(ExportRequest request, Losses& losses) : request_(std::move(request)), losses_(losses) {
+  request_.connection.purpose = ConnectionSettings::Purpose::loading;
+  spare_connection_ = connect(request_.connection);
+  if (request_.procedure.empty()) {
+    table_ = require_table(*spare_connection_, request_.table);
+  } else if (auto procedure = spare_connection_->find_procedure(request_.procedure);
+             procedure && !procedure->columns.empty()) {
+    table_ = std::move(*procedure);
+  } else {
+    fail("there is no procedure {} that takes parameters", show(request_.procedure));
+  }
+  if (request_.columns.empty()) columns_ = table_.columns;
+  for (const std::string& name : request_.columns) {
+    columns_.push_back(table_.columns[column_index(table_.columns, name, "--columns")]);
+    if (std::ranges::count(columns_, columns_.back().name, &Column::name) > 1)
+      fail("--columns names {} twice", show(name));
+  }
+  // The other Java types only chose Sqoop's parser; ours reads all their spellings.
+  for (const auto& [name, java_type] : request_.java_types) {
+    Column& column = columns_[column_index(columns_, name, "--map-column-java")];
+    if (const Column mapped = with_java_type(column, java_type); mapped.is_text()) column = mapped;
+  }
+}
+
+LoadTarget TableExport::choose_target(const Source& source) {
+  LoadTarget target{.table = table_};
+  for (const Column& column : source.columns())
+    target.columns.push_back(columns_[column_index(columns_, column.name, "the input")]);
+  if (target.columns.empty()) fail("the input has none of the columns of {}", table_.name);
+  if (!request_.procedure.empty()) {
+    if (names_of(target.columns) != names_of(table_.columns)) {
+      fail("the input must have each parameter of {}, in order: {}", table_.name, join(names_of(table_.columns), ", "));
+    }
+    target.mode = Mode::call;
+    // For a procedure that commits by itself.
+    target.facts.has_transactions = !losses_.accept(Loss::transactions);
+    return target;
+  }
+  target.facts = spare_connection_->inspect_for_load(table_);
+  if (!target.facts.has_transactions && !losses_.accept(Loss::transactions)) {
+    fail("table {} has no transactions, so a failed export would leave some rows in it ({} accepts that)", table_.name,
+         losses_.how_to_accept(Loss::transactions));
+  }
+  if (request_.replaces && !target.facts.cascades_to.empty()) {
+    fail(
+        "--replace would also change {}, whose foreign key acts when rows of {} are deleted; use --update-key with "
+        "--update-mode allowinsert",
+        target.facts.cascades_to, table_.name);
+  }
+  for (const std::string& name : request_.update_key)
+    target.update_key.push_back(column_index(target.columns, name, "--update-key"));
+  if (!request_.update_key.empty()) {
+    target.mode = !request_.allows_insert                         ? Mode::update
+                  : upserts_natively(target, request_.update_key) ? Mode::native_upsert
+                                                                  : Mode::update_or_insert;
+  }
+  return target;
+}
+
+size_t TableExport::safe_writers(const LoadTarget& target, size_t wanted) const {
+  const bool matches_by_key = target.mode == Mode::update || target.mode == Mode::update_or_insert;
+  const char* reason =
+      !target.facts.allows_parallel_writers                  ? "the database has one writer at a time"
+      : request_.replaces && request_.staging_table.empty()  ? "--replace is one transaction"
+      : request_.validates && request_.staging_table.empty() ? "--validate counts rows inside one transaction"
+      : target.facts.references_itself                       ? "the table refers to itself"
+      : matches_by_key && !has_unique_key_within(target.facts, request_.update_key) ? "the update key is not unique"
+                                                                                    : nullptr;
+  if (!reason || wanted == 1) return wanted;
+  log::info(kLogger, "Writing with one connection: {}.", reason);
+  return 1;
+}
+
+void TableExport::check_earlier_note(const CommitNote& note) const {
+  const auto text = note.read();
+  if (!text) return;
+  const std::string message = fmt::format("an earlier export to {} ended between its commits. {}", table_.name, *text);
+  if (request_.replaces || !request_.update_key.empty()) return log::warn(kLogger, "Mending this: {}", message);
+  fail("{} Rerun with --replace or --update-key, or mend the table and remove {}", message,
+       note.location().to_string());
+}
+
+std::unique_ptr<Connection> TableExport::take_connection() {
+  return spare_connection_ ? std::move(spare_connection_) : connect(request_.connection);
+}
+
+LoadCounts TableExport::load(Source& source, Rejects* rejects) {
+  const LoadTarget target = choose_target(source);
+  if (rejects && !target.facts.has_transactions)
+    fail("--max-errors needs transactions, to take back a statement with a bad row");
+  CommitNote note(request_.state_directory, request_.connection.url.address() + " " + table_.sql_name);
+  check_earlier_note(note);
+  const LoadCounts counts = request_.staging_table.empty() ? load_with_fallback(source, target, rejects, &note)
+                                                           : load_through_staging(source, target, rejects);
+  note.erase();
+  return counts;
+}
+
+// Sibling transactions that want the same row would wait for each other for ever. One connection cannot, and either
+// succeeds or names the row.
+LoadCounts TableExport::load_with_fallback(Source& source, const LoadTarget& target, Rejects* rejects,
+                                           CommitNote* note) {
+  const size_t writers = safe_writers(target, worker_count(source, request_.writers));
+  try {
+    return load_with(writers, source, target, rejects, note);
+  } catch (const DatabaseError& error) {
+    if (writers == 1 || error.kind() != DatabaseError::Kind::blocked) throw;
+    log::warn(kLogger, "The connections may be blocking each other ({}). Starting again with one.", error.what());
+  }
+  losses_.reset_counts();
+  if (rejects) rejects->clear();
+  return load_with(1, source, target, rejects, note);
+}
+
+LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarget& target, Rejects* rejects,
+                                  CommitNote* note) {
+  std::vector<std::unique_ptr<Connection>> connections;
+  connections.reserve(writers);
+  for (size_t i = 0; i < writers; ++i) connections.push_back(take_connection());
+  RecordingSource recording(source, writers);
+  DatabaseSink sink(std::move(connections), target, losses_,
+                    {rejects, note, [&](size_t worker) { return recording.describe_part(worker); }});
+  const bool is_final_table = request_.staging_table.empty();
+  if (request_.replaces && is_final_table) delete_all_rows(sink.first_connection(), table_);
+  const bool validates = request_.validates && is_final_table && target.mode != Mode::call;
+  const int64_t rows_before = validates ? count_rows(sink.first_connection(), table_) : 0;
+
+  // Reading ahead keeps the server busy while the next batch is parsed.
+  run(recording, sink, losses_, {.workers = writers, .read_ahead = 1, .rejects = rejects});
+  if (validates) {
+    const int64_t added = count_rows(sink.first_connection(), table_) - rows_before;
+    if (added != sink.counts().inserted) {
+      fail("validation failed: {} rows were inserted, but {} grew by {}", sink.counts().inserted, table_.name, added);
+    }
+  }
+  if (rejects) rejects->flush();
+  sink.commit();
+  return sink.counts();
+}
+
+LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects) {
+  Connection& admin = *spare_connection_;
+  LoadTarget staging{.table = require_table(admin, request_.staging_table)};
+  if (staging.table.sql_name == table_.sql_name) fail("the staging table must not be the target table");
+  staging.facts = admin.inspect_for_load(staging.table);
+  const auto positions = match_columns(names_of(table_.columns), names_of(staging.table.columns));
+  for (const Column& column : target.columns) {
+    const Column* twin =
+        positions ? &staging.table.columns[(*positions)[column_index(table_.columns, column.name, "")]] : nullptr;
+    if (!twin || twin->source_type != column.source_type) {
+      fail("the staging table {} must have the columns of {}, with the same types; {} differs", staging.table.name,
+           table_.name, column.name);
+    }
+    staging.columns.emplace_back(column).name = twin->name;
+  }
+  const std::string clear = "DELETE FROM " + staging.table.sql_name;
+  if (request_.clears_staging_table) {
+    admin.execute(clear);
+  } else if (const int64_t rows = count_rows(admin, staging.table); rows > 0) {
+    fail("the staging table {} holds {} rows; empty it, or add --clear-staging-table", staging.table.name, rows);
+  }
+
+  const LoadCounts counts = load_with_fallback(source, staging, rejects, nullptr);
+  try {
+    const auto mover = take_connection();
+    mover->begin_load(/*has_siblings=*/false);
+    if (request_.replaces) delete_all_rows(*mover, table_);
+    mover->execute(fmt::format("INSERT INTO {} ({}) {}SELECT {} FROM {}", table_.sql_name,
+                               column_list(*mover, target.columns), mover->overriding_clause(),
+                               column_list(*mover, staging.columns), staging.table.sql_name));
+    if (const int64_t staged = mover->execute(clear).affected_rows; staged != counts.inserted) {
+      fail("{} held {} rows, not the {} that were loaded; another job is using it", staging.table.name, staged,
+           counts.inserted);
+    }
+    const Uninterruptible uninterruptible;
+    mover->execute("COMMIT");
+  } catch (const Error& error) {
+    fail("cannot move the rows from {0} to {1}: {2}. They stay in {0}; a rerun needs --clear-staging-table",
+         staging.table.name, table_.name, error.what());
+  }
+  return counts;
+}
+
+}  // namespace ladle

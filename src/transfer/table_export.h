@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/stream.h"
+#include "db/connection.h"
+#include "db/loader.h"
+#include "db/read_plan.h"
+#include "storage/location.h"
+#include "transfer/commit_note.h"
+#include "transfer/row_sender.h"
+
+namespace ladle {
+
+struct ExportRequest {
+  ConnectionSettings connection;
+  std::string table;  // Or else `procedure`.
+  std::string procedure;
+  std::vector<std::string> columns;
+  NamedValues java_types;
+  std::vector<std::string> update_key;
+  bool allows_insert = false;
+  bool replaces = false;
+  std::string staging_table;
+  bool clears_staging_table = false;
+  bool validates = false;
+  size_t writers = 1;  // At most.
+  Location state_directory;
+};
+
+// Loads rows into one table, all or nothing.
+class TableExport {
+ public:
+  // Connects, and looks the table up.
+  TableExport(ExportRequest request, Losses& losses);
+
+  // What the input may hold, in the order of text's fields. Load any of them but the generated ones.
+  const Columns& columns() const { return columns_; }
+
+  // The source's columns are named like some of `columns()`. It may be read twice. Call once.
+  LoadCounts load(Source& source, Rejects* rejects);
+
+ private:
+  LoadTarget choose_target(const Source& source);
+  size_t safe_writers(const LoadTarget& target, size_t wanted) const;
+  void check_earlier_note(const CommitNote& note) const;
+  LoadCounts load_with_fallback(Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
+  LoadCounts load_with(size_t writers, Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
+  LoadCounts load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects);
+  std::unique_ptr<Connection> take_connection();
+
+  ExportRequest request_;
+  Losses& losses_;
+  std::unique_ptr<Connection> spare_connection_;
+  TableInfo table_;
+  Columns columns_;
+};
+
+}  // namespace ladle
