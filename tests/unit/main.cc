@@ -1,0 +1,16 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "core/log.h"
+#include "core/time_zone.h"
+
+int main(int argc, char** argv) {
+  // Property tests draw the same cases on every run, unless RC_PARAMS asks for others.
+  setenv("RC_PARAMS", "seed=1 max_success=200", /*overwrite=*/0);
+  setenv("TZ", "UTC", /*overwrite=*/1);
+  ladle::provide_zone_files();
+  ladle::log::set_threshold(ladle::log::Level::error);
+  testing::InitGoogleMock(&argc, argv);
+  return RUN_ALL_TESTS();
+}
