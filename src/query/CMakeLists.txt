@@ -1,0 +1,1 @@
+ladle_layer(query ladle_warehouse ${CMAKE_DL_LIBS})

@@ -1,0 +1,181 @@
+#include "query/engine.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <random>
+#include <set>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "core/strings.h"
+#include "query/duckdb/callbacks.h"
+#include "query/duckdb/vectors.h"
+
+namespace ladle::query {
+namespace {
+
+using duckdb::api;
+using duckdb::Owned;
+using duckdb::State;
+
+// This query's own directory. Making it removes those of killed processes.
+class SpillDirectory {
+ public:
+  explicit SpillDirectory(const Location& shared)
+      : location_(shared / fmt::format("{:x}{:x}", std::random_device()(), std::random_device()())) {
+    FileSystem& file_system = shared.file_system();
+    shared.make_directories();
+    const auto lease = file_system.lease(shared.path());
+    for (const std::string& name : file_system.list_names(shared.path(), "")) {
+      if (const auto claim = is_hidden(name) ? nullptr : file_system.try_claim((shared / name).path())) {
+        (shared / name).remove();
+      }
+    }
+    location_.make_directories();
+    claim_ = file_system.try_claim(location_.path());
+  }
+
+  ~SpillDirectory() {
+    std::error_code left_for_the_next_query;
+    std::filesystem::remove_all(location_.path(), left_for_the_next_query);
+  }
+
+  const std::string& path() const { return location_.path(); }
+
+ private:
+  Location location_;
+  std::unique_ptr<Lease> claim_;
+};
+
+Owned<duckdb::Database> open_database(const EngineOptions& options, const std::string& spill_path) {
+  const std::vector<std::pair<const char*, std::string>> settings = {
+      {"temp_directory", spill_path},
+      {"memory_limit", fmt::format("{}B", options.memory_bytes)},
+      {"threads", std::to_string(options.threads)},
+      {"ieee_floating_point_ops", "false"},  // Division by zero gives NULL.
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"allow_persistent_secrets", "false"},
+  };
+  Owned<duckdb::Config> config(nullptr, api().destroy_config);
+  api().create_config(config.address());
+  for (const auto& [name, value] : settings) {
+    if (api().set_config(config.get(), name, value.c_str()) != State::success) fail("DuckDB refused {}", name);
+  }
+  Owned<duckdb::Database> database(nullptr, api().close);
+  char* error = nullptr;
+  if (api().open_ext(nullptr, database.address(), config.get(), &error) != State::success) {
+    const std::unique_ptr<char, duckdb::Deleter> message(error, api().free);
+    fail("cannot start DuckDB: {}", on_one_line(message.get()));
+  }
+  return database;
+}
+
+}  // namespace
+
+class Engine::Instance {
+ public:
+  explicit Instance(const EngineOptions& options)
+      : spill_(options.spill_directory), database_(open_database(options, spill_.path())) {
+    if (api().connect(database_.get(), connection_.address()) != State::success) fail("cannot connect to DuckDB");
+    // Only once it runs does DuckDB exempt its temporary directory from this ban.
+    const char* const seal = "SET enable_external_access = false; SET lock_configuration = true";
+    if (api().query(connection(), seal, nullptr) != State::success) fail("DuckDB refused {}", seal);
+  }
+
+  duckdb::Connection connection() const { return connection_.get(); }
+
+  void register_new(const Engine& engine) {
+    for (const auto& [name, function] : engine.functions_) {
+      if (registered_.insert(name).second) register_function(connection(), name, function, failure_);
+    }
+    for (const auto& [name, table] : engine.tables_) {
+      if (registered_.insert(name).second) register_table(connection(), name, table, engine.losses_, failure_);
+    }
+  }
+
+  // DuckDB's messages start with their kind, and may go on to quote SQL that the user never wrote.
+  [[noreturn]] void fail_query(std::string_view message) const {
+    throw_if_interrupted();
+    const std::string ours = failure_.get();
+    if (!ours.empty() && (message.starts_with("INTERRUPT") || message.find(ours) != std::string_view::npos)) {
+      throw Error(ours);
+    }
+    if (message.starts_with("Out of Memory")) fail("the query ran out of memory; SET ladle.query.memory.mb higher");
+    fail("the query failed: {}", message.substr(0, message.find('\n')));
+  }
+
+ private:
+  SpillDirectory spill_;
+  duckdb::LastFailure failure_;
+  Owned<duckdb::Database> database_;
+  Owned<duckdb::Connection> connection_{nullptr, api().disconnect};
+  std::set<std::string> registered_;
+};
+
+class Engine::ResultReader final : public BatchReader {
+ public:
+  ResultReader(Instance& instance, const std::string& sql, Columns columns)
+      : instance_(instance),
+        columns_(std::make_shared<const Columns>(std::move(columns))),
+        on_interrupt_([&instance] { api().interrupt(instance.connection()); }) {
+    if (api().prepare(instance.connection(), sql.c_str(), statement_.address()) != State::success) {
+      instance.fail_query(api().prepare_error(statement_.get()));
+    }
+    api().execute_prepared_streaming(statement_.get(), result_.address());
+    require_success();
+  }
+
+  std::optional<Batch> next() override {
+    const Owned chunk(api().fetch_chunk(result_.get()), api().destroy_data_chunk);
+    require_success();
+    if (!chunk.get()) return std::nullopt;
+    Batch batch{.rows = static_cast<int64_t>(api().data_chunk_get_size(chunk.get()))};
+    for (const Column& column : *columns_) {
+      const duckdb::Vector vector = api().data_chunk_get_vector(chunk.get(), batch.columns.size());
+      batch.columns.push_back(duckdb::from_vector(vector, column.type, batch.rows));
+    }
+    batch.origin = origin_by_key(batch, columns_, {});
+    return batch;
+  }
+
+ private:
+  void require_success() {
+    if (const char* error = api().result_error(result_.address())) instance_.fail_query(error);
+    throw_if_interrupted();
+  }
+
+  Instance& instance_;
+  std::shared_ptr<const Columns> columns_;
+  OnInterrupt on_interrupt_;
+  Owned<duckdb::Statement> statement_{nullptr, api().destroy_prepare};
+  Owned<duckdb::Result> result_{{}, api().destroy_result};
+};
+
+Engine::Engine(EngineOptions options, const Losses& losses) : options_(std::move(options)), losses_(losses) {}
+
+Engine::~Engine() = default;
+
+std::string Engine::add_function(const std::string& key, NativeFunction function) {
+  const auto [entry, is_new] = function_names_.emplace(key, fmt::format("ladle_function_{}", functions_.size()));
+  if (is_new) functions_.emplace(entry->second, std::move(function));
+  return entry->second;
+}
+
+std::string Engine::add_table(NativeTable table) {
+  return tables_.emplace(fmt::format("ladle_table_{}", tables_.size()), std::move(table)).first->first;
+}
+
+std::unique_ptr<BatchReader> Engine::run(const std::string& sql, Columns columns) {
+  if (const std::scoped_lock lock(starting_); !instance_) instance_ = std::make_unique<Instance>(options_);
+  instance_->register_new(*this);
+  return std::make_unique<ResultReader>(*instance_, sql, std::move(columns));
+}
+
+void Engine::cancel() {
+  const std::scoped_lock lock(starting_);
+  if (instance_) api().interrupt(instance_->connection());
+}
+
+}  // namespace ladle::query

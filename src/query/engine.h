@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/stream.h"
+#include "storage/location.h"
+
+namespace ladle::query {
+
+using Arguments = std::span<const ColumnView>;
+// Stores one row's result, and is called from many threads. A row with a NULL argument gives NULL without it.
+using Kernel = std::function<void(Arguments arguments, int64_t row, ColumnBuilder& out)>;
+
+struct NativeFunction {
+  std::vector<TypePtr> parameters;
+  TypePtr result;
+  Kernel kernel;
+};
+
+struct NativeTable {
+  Columns columns;
+  int64_t estimated_rows = 0;
+  // A source of just these columns. Called from any thread, once for each scan.
+  std::function<std::unique_ptr<Source>(const std::vector<size_t>& columns)> open;
+};
+
+// What SQL calls the column at this position of a table or subquery. Users' names never reach DuckDB.
+inline std::string column_name(size_t index) { return "c" + std::to_string(index); }
+
+struct EngineOptions {
+  Location spill_directory;  // Local, and shared with other processes.
+  int64_t memory_bytes = 0;
+  size_t threads = 1;
+};
+
+// An in-memory DuckDB that sees only the functions and tables given to it: no files, and no extensions. It starts
+// with the first query, and runs one at a time.
+class Engine {
+ public:
+  Engine(EngineOptions options, const Losses& losses);
+  ~Engine();
+
+  // Both return a name to call in SQL. Functions with the same `key` are taken to be the same.
+  std::string add_function(const std::string& key, NativeFunction function);
+  std::string add_table(NativeTable table);
+
+  // The reader must not outlive the engine, and must be read to its end before another query runs.
+  std::unique_ptr<BatchReader> run(const std::string& sql, Columns columns);
+  // Makes the running query fail soon. Called from another thread.
+  void cancel();
+
+ private:
+  class Instance;
+  class ResultReader;
+
+  EngineOptions options_;
+  const Losses& losses_;
+  std::map<std::string, std::string> function_names_;
+  std::map<std::string, NativeFunction> functions_;
+  std::map<std::string, NativeTable> tables_;
+  std::mutex starting_;
+  std::unique_ptr<Instance> instance_;
+};
+
+}  // namespace ladle::query

@@ -1,0 +1,155 @@
+#include <arrow/util/basic_decimal.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "core/type_names.h"
+#include "query/casts.h"
+#include "query/functions/call.h"
+
+namespace ladle::query {
+namespace {
+
+using Wide = arrow::BasicDecimal256;
+
+constexpr int kLeastScale = 6;
+constexpr int kWideDigits = 76;
+
+Wide wide_value(const ColumnView& view, int64_t row) {
+  const auto value = view.value<Int128>(row);
+  return Wide(arrow::BasicDecimal128(static_cast<int64_t>(value >> 64), static_cast<uint64_t>(value)));
+}
+
+// Hive would answer NULL, and lose the value without a word.
+[[noreturn]] void fail_overflow(const TypePtr& type) { fail("a result does not fit {}", type_name(*type)); }
+
+void store(const Wide& value, const TypePtr& type, int64_t row, ColumnBuilder& out) {
+  if (!value.FitsInPrecision(digits_of(type).precision())) fail_overflow(type);
+  const auto words = value.little_endian_array();
+  out.set(row, static_cast<UInt128>(words[1]) << 64 | words[0]);
+}
+
+// Past 38 digits Hive gives up those of the fraction, down to six.
+TypePtr result_type(Digits exact) {
+  const int room = std::max(kMaxDecimalDigits - exact.whole, kLeastScale);
+  return Digits{exact.whole, std::min(exact.scale, room)}.type();
+}
+
+// Makes both operands decimals, if one is and the other is exact. A literal has only the digits written.
+bool as_decimals(Call& call) {
+  call.expect("n");
+  if (!is_exact(call.type(0)) || !is_exact(call.type(1))) return false;
+  if (is_integer(call.type(0)) && is_integer(call.type(1))) return false;
+  for (Value& value : call.arguments) {
+    Digits digits = digits_of(value.type);
+    if (value.literal) digits.whole = static_cast<int>(value.literal->size()) - value.literal->starts_with('-');
+    value = coerce(call.engine, value, digits.type());
+  }
+  return true;
+}
+
+// A bare NULL takes the other operand's type.
+void type_nulls(Call& call) {
+  for (size_t i = 0; i < 2; ++i) {
+    if (is(call.type(i), Kind::NA)) call.arguments[i] = null_value(call.type(1 - i));
+  }
+}
+
+Value in_common_type(Call& call) {
+  const TypePtr type = unify(call.engine, call.arguments, common_type);
+  return call.formula("$1 " + call.name + " $2", type);
+}
+
+// DuckDB computes in the width of the operands, so one of them gets that of the result.
+Value exactly(Call& call, Digits result) {
+  const int scale = digits_of(call.type(0)).scale;
+  call.arguments[0] = coerce(call.engine, call.arguments[0], Digits{result.precision() - scale, scale}.type());
+  return call.formula("$1 " + call.name + " $2", result.type());
+}
+
+Value add_or_subtract(Call& call) {
+  type_nulls(call);
+  if (!as_decimals(call)) return in_common_type(call);
+  const Digits a = digits_of(call.type(0));
+  const Digits b = digits_of(call.type(1));
+  const Digits exact{std::max(a.whole, b.whole) + 1, std::max(a.scale, b.scale)};
+  if (exact.precision() <= kMaxDecimalDigits) return exactly(call, exact);
+  const TypePtr type = result_type(exact);
+  return call.native(type, [=, subtracts = call.name == "-"](Arguments in, int64_t row, ColumnBuilder& out) {
+    const Wide left = wide_value(in[0], row).IncreaseScaleBy(exact.scale - a.scale);
+    const Wide right = wide_value(in[1], row).IncreaseScaleBy(exact.scale - b.scale);
+    store((left + (subtracts ? -right : right)).ReduceScaleBy(exact.scale - digits_of(type).scale), type, row, out);
+  });
+}
+
+Value multiply(Call& call) {
+  type_nulls(call);
+  if (!as_decimals(call)) return in_common_type(call);
+  const Digits a = digits_of(call.type(0));
+  const Digits b = digits_of(call.type(1));
+  const Digits exact{a.whole + b.whole + 1, a.scale + b.scale};
+  if (exact.precision() <= kMaxDecimalDigits) return exactly(call, exact);
+  const TypePtr type = result_type(exact);
+  return call.native(type, [=](Arguments in, int64_t row, ColumnBuilder& out) {
+    const Wide product = wide_value(in[0], row) * wide_value(in[1], row);
+    store(product.ReduceScaleBy(exact.scale - digits_of(type).scale), type, row, out);
+  });
+}
+
+Value divide(Call& call) {
+  type_nulls(call);
+  if (!as_decimals(call)) return call.expect("d").formula("$1 / $2", arrow::float64());
+  const Digits a = digits_of(call.type(0));
+  const Digits b = digits_of(call.type(1));
+  const TypePtr type = result_type({a.whole + b.scale, std::max(kLeastScale, a.scale + b.precision() + 1)});
+  return divide_decimals(call.engine, call.arguments[0], call.arguments[1], type);
+}
+
+Value remainder(Call& call) {
+  type_nulls(call);
+  if (!as_decimals(call)) return in_common_type(call);
+  const Digits a = digits_of(call.type(0));
+  const Digits b = digits_of(call.type(1));
+  return typed(in_common_type(call).sql, Digits{std::min(a.whole, b.whole), std::max(a.scale, b.scale)}.type());
+}
+
+Value divide_integers(Call& call) {
+  for (size_t i = 0; i < 2; ++i) {
+    if (is(call.type(i), Kind::STRING)) call.refuse_type(i);
+  }
+  return call.expect("i").formula("$1 // $2", arrow::int64());
+}
+
+Value negate(Call& call) {
+  call.expect("n");
+  return call.formula("-$1", call.type(0));
+}
+
+}  // namespace
+
+Value divide_decimals(Engine& engine, const Value& dividend, const Value& divisor, const TypePtr& result) {
+  const int shift = digits_of(result).scale - digits_of(dividend.type).scale + digits_of(divisor.type).scale;
+  return call_native(engine, "/", {dividend, divisor}, result, [=](Arguments in, int64_t row, ColumnBuilder& out) {
+    const Wide top = wide_value(in[0], row);
+    const Wide bottom = wide_value(in[1], row);
+    if (bottom == Wide(0)) return out.set_null(row);
+    if (!top.FitsInPrecision(std::max(kWideDigits - shift, 1))) fail_overflow(result);
+    Wide quotient;
+    Wide rest;
+    Wide::Abs(top).IncreaseScaleBy(shift).Divide(Wide::Abs(bottom), &quotient, &rest);
+    if (rest + rest >= Wide::Abs(bottom)) quotient += Wide(1);
+    store(top.IsNegative() == bottom.IsNegative() ? quotient : -quotient, result, row, out);
+  });
+}
+
+Functions arithmetic_operators() {
+  return {
+      {"+", {2, 2, add_or_subtract}}, {"-", {2, 2, add_or_subtract}}, {"*", {2, 2, multiply}},
+      {"/", {2, 2, divide}},          {"%", {2, 2, remainder}},       {"div", {2, 2, divide_integers}},
+      {"negation", {1, 1, negate}},
+  };
+}
+
+}  // namespace ladle::query

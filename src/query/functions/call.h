@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/value.h"
+
+namespace ladle::query {
+
+// One use of a function or operator, with its arguments translated.
+struct Call {
+  Engine& engine;
+  std::string name;
+  std::vector<Value> arguments;
+  int64_t now_micros = 0;  // When the statement began.
+  bool distinct = false;
+  std::string over;  // The OVER clause of an aggregate.
+
+  const TypePtr& type(size_t index) const { return arguments[index].type; }
+
+  // Coerces the arguments, as Hive does, by a letter for each: s string, i integer (to bigint), d double, n any
+  // number, b boolean, D date, T timestamp, a array, m map, and * anything. The last letter repeats.
+  Call& expect(std::string_view kinds);
+  const std::string& literal(size_t index) const;
+  int64_t integer_literal(size_t index, int64_t if_absent) const;
+
+  Value formula(std::string_view pattern, const TypePtr& result) const;
+  // `variant` is whatever the kernel captures, besides types.
+  Value native(const TypePtr& result, Kernel kernel, std::string_view variant = "") const;
+  [[noreturn]] void refuse_type(size_t index) const;
+};
+
+inline constexpr size_t kAnyNumber = SIZE_MAX;
+
+struct Function {
+  enum class Role : uint8_t { scalar, aggregate, window };
+
+  size_t fewest_arguments;
+  size_t most_arguments;
+  std::function<Value(Call&)> translate;
+  Role role = Role::scalar;
+};
+
+// A function of exactly these kinds of argument, which a pattern expresses.
+Function plain_function(std::string_view kinds, const TypePtr& result, std::string_view pattern);
+
+// The allow-list.
+using Functions = std::map<std::string, Function, std::less<>>;
+
+Functions aggregate_functions();
+Functions collection_functions();
+Functions conditional_functions();
+Functions date_functions();
+Functions number_functions();
+Functions pattern_functions();
+Functions string_functions();
+Functions arithmetic_operators();
+Functions logical_operators();
+
+// Both throw, naming what is not supported.
+const Function& function_named(std::string_view name);
+const Function& operator_named(std::string_view name);
+
+// Exact, and rounded half up to the result's scale. NULL if the divisor is zero.
+Value divide_decimals(Engine& engine, const Value& dividend, const Value& divisor, const TypePtr& result);
+
+}  // namespace ladle::query

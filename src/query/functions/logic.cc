@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include <span>
+
+#include "query/casts.h"
+#include "query/functions/call.h"
+
+namespace ladle::query {
+namespace {
+
+Value condition(std::string_view sql) { return {fmt::format("({})", sql), arrow::boolean()}; }
+
+Function comparison(size_t operands, std::string_view pattern) {
+  return {operands, operands, [pattern](Call& call) {
+            unify(call.engine, call.arguments, comparison_type);
+            return call.formula(pattern, arrow::boolean());
+          }};
+}
+
+Value chain(Call& call) { return condition(join_sql(call.expect("b").arguments, " " + call.name + " ")); }
+
+Value in_list(Call& call) {
+  unify(call.engine, call.arguments, comparison_type);
+  return condition(fmt::format("{} IN ({})", call.arguments[0].sql, join_sql(std::span(call.arguments).subspan(1))));
+}
+
+// Conditions and results in turn, and last the result for no condition.
+Value choose(Call& call) {
+  std::vector<Value>& arguments = call.arguments;
+  std::string kinds;
+  std::vector<Value> results;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_result = i % 2 == 1 || i + 1 == arguments.size();
+    kinds += is_result ? '*' : 'b';
+    if (is_result) results.push_back(arguments[i]);
+  }
+  call.expect(kinds);
+  const TypePtr type = unify(call.engine, results, common_type);
+  std::string sql = "CASE";
+  for (size_t i = 0; i + 1 < results.size(); ++i) {
+    sql += fmt::format(" WHEN {} THEN {}", arguments[2 * i].sql, results[i].sql);
+  }
+  return typed(fmt::format("{} ELSE {} END", sql, results.back().sql), type);
+}
+
+Value equality(Engine& engine, const Value& a, const Value& b) {
+  Call call{engine, "=", {a, b}};
+  return operator_named("=").translate(call);
+}
+
+// The same after a subject, with values to compare it to for conditions.
+Value choose_by_value(Call& call) {
+  const Value subject = call.arguments[0];
+  call.arguments.erase(call.arguments.begin());
+  std::string written;
+  for (size_t i = 0; i + 1 < call.arguments.size(); i += 2) {
+    call.arguments[i] = equality(call.engine, subject, call.arguments[i]);
+    require_modest(written += subject.sql);
+  }
+  return choose(call);
+}
+
+Value coalesce(Call& call) {
+  const TypePtr type = unify(call.engine, call.arguments, common_type);
+  return typed(fmt::format("coalesce({})", join_sql(call.arguments)), type);
+}
+
+Value null_if(Call& call) {
+  call.arguments[1] = equality(call.engine, call.arguments[0], call.arguments[1]);
+  return call.formula("CASE WHEN $2 THEN NULL ELSE $1 END", call.type(0));
+}
+
+// NULL if any argument is, where DuckDB would pass it over.
+Value extreme(Call& call) {
+  if (is_nested(call.type(0))) call.refuse_type(0);
+  const TypePtr type = unify(call.engine, call.arguments, comparison_type);
+  return typed(fmt::format("CASE WHEN {} IS NOT NULL THEN {}({}) END", join_sql(call.arguments, " IS NOT NULL AND "),
+                           call.name, join_sql(call.arguments)),
+               type);
+}
+
+}  // namespace
+
+Functions logical_operators() {
+  return {
+      {"=", comparison(2, "$1 = $2")},
+      {"<>", comparison(2, "$1 <> $2")},
+      {"<", comparison(2, "$1 < $2")},
+      {"<=", comparison(2, "$1 <= $2")},
+      {">", comparison(2, "$1 > $2")},
+      {">=", comparison(2, "$1 >= $2")},
+      {"<=>", comparison(2, "$1 IS NOT DISTINCT FROM $2")},
+      {"between", comparison(3, "$1 BETWEEN $2 AND $3")},
+      {"in", {2, kAnyNumber, in_list}},
+      {"and", {2, kAnyNumber, chain}},
+      {"or", {2, kAnyNumber, chain}},
+      {"not", plain_function("b", arrow::boolean(), "NOT $1")},
+      {"case", {3, kAnyNumber, choose}},
+      {"case of", {4, kAnyNumber, choose_by_value}},
+  };
+}
+
+Functions conditional_functions() {
+  return {
+      {"coalesce", {1, kAnyNumber, coalesce}},
+      {"greatest", {2, kAnyNumber, extreme}},
+      {"if", {3, 3, choose}},
+      {"isnotnull", plain_function("*", arrow::boolean(), "$1 IS NOT NULL")},
+      {"isnull", plain_function("*", arrow::boolean(), "$1 IS NULL")},
+      {"least", {2, kAnyNumber, extreme}},
+      {"nullif", {2, 2, null_if}},
+      {"nvl", {2, 2, coalesce}},
+  };
+}
+
+}  // namespace ladle::query

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/stream.h"
+#include "query/syntax.h"
+#include "warehouse/warehouse.h"
+
+namespace ladle::query {
+
+struct QueryContext {
+  Warehouse& warehouse;
+  Losses& losses;
+  std::string database;  // Of the tables that name none.
+  size_t workers = 1;
+  std::optional<int64_t> memory_bytes;  // Beyond which DuckDB spills.
+  std::optional<Location> replaced;     // A directory that the rows will replace, which may hold no table that is read.
+};
+
+// The query's rows. Columns of one table, filtered by its partition keys at most, come straight from its files and in
+// many splits. Anything else runs on DuckDB and is one split. A column that is a bare NULL is a string column whose
+// source type is kVoidType.
+std::unique_ptr<Source> open_query(const Query& query, const QueryContext& context);
+
+// The rows of INSERT ... VALUES. A column of mixed types holds their texts, so that none is rounded to suit another.
+std::unique_ptr<Source> open_values(const ValueRows& rows, const QueryContext& context);
+
+inline constexpr std::string_view kVoidType = "void";
+
+}  // namespace ladle::query

@@ -1,0 +1,78 @@
+#include "query/tables.h"
+
+#include <arrow/array/data.h>
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "query/batch_source.h"
+#include "warehouse/table_source.h"
+
+namespace ladle::query {
+namespace {
+
+// A row for each partition: its keys, then its number.
+NativeTable partition_table(const HiveTable& table, std::span<const PartitionValues> partitions) {
+  Columns columns = partition_columns(table);
+  Batch rows = partition_rows(table, partitions);
+  ColumnBuilder numbers(arrow::int64(), rows.rows);
+  for (int64_t row = 0; row < rows.rows; ++row) numbers.set(row, row);
+  rows.columns.push_back(numbers.finish(rows.rows));
+  columns.push_back({.type = arrow::int64()});
+  return {columns, rows.rows, [columns, rows](const std::vector<size_t>& wanted) {
+            Columns chosen;
+            Batch batch{.rows = rows.rows};
+            for (const size_t i : wanted) {
+              chosen.push_back(columns[i]);
+              batch.columns.push_back(rows.columns[i]);
+            }
+            return std::make_unique<BatchSource>(std::move(chosen), std::move(batch));
+          }};
+}
+
+std::vector<PartitionValues> passing_partitions(const Relation& relation, std::span<const Value> filters,
+                                                Engine& engine, Warehouse& warehouse) {
+  const std::vector<PartitionValues> all = warehouse.partitions(*relation.table);
+  std::vector<std::string> keys;
+  for (size_t i = 0; i < relation.columns.size(); ++i) {
+    if (relation.is_partition_key(i)) keys.push_back(column_name(i));
+  }
+  const std::string sql = fmt::format("SELECT n FROM {}() AS {}({}, n) WHERE {} ORDER BY n",
+                                      engine.add_table(partition_table(*relation.table, all)), relation.sql_name,
+                                      join(keys, ", "), join_sql(filters, " AND "));
+  std::vector<PartitionValues> passing;
+  for (const auto reader = engine.run(sql, {{.type = arrow::int64()}}); const auto batch = reader->next();) {
+    const ColumnView numbers(*batch->columns[0]);
+    for (int64_t row = 0; row < batch->rows; ++row) passing.push_back(all[numbers.integer(row)]);
+  }
+  return passing;
+}
+
+}  // namespace
+
+std::unique_ptr<FileSource> open_pruned(const Relation& relation, std::span<const Value> filters, Engine& engine,
+                                        const QueryContext& context) {
+  const Location directory = context.warehouse.cluster().resolve(relation.table->storage.location);
+  if (context.replaced && context.replaced->canonical().contains(directory.canonical())) {
+    fail("refusing to replace {}, which holds the table {} that the query reads", context.replaced->to_string(),
+         relation.table->name.to_string());
+  }
+  TableScan scan{.workers = context.workers};
+  if (!filters.empty()) scan.partitions = passing_partitions(relation, filters, engine, context.warehouse);
+  return open_table_source(context.warehouse, *relation.table, scan, context.losses);
+}
+
+std::string offer_table(Engine& engine, std::shared_ptr<const FileSource> source) {
+  NativeTable table{source->columns(), source->estimated_rows()};
+  table.open = [source = std::move(source)](const std::vector<size_t>& wanted) {
+    auto pruned = std::make_unique<FileSource>(*source);
+    pruned->select(wanted);
+    return pruned;
+  };
+  return engine.add_table(std::move(table)) + "()";
+}
+
+}  // namespace ladle::query

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "query/query.h"
+#include "query/scope.h"
+#include "transfer/file_source.h"
+
+namespace ladle::query {
+
+// Opens a relation's table, with only the partitions that pass all the filters, which use its keys alone.
+std::unique_ptr<FileSource> open_pruned(const Relation& relation, std::span<const Value> filters, Engine& engine,
+                                        const QueryContext& context);
+
+// Lets DuckDB read the columns that it needs of the source. Returns what to write in FROM.
+std::string offer_table(Engine& engine, std::shared_ptr<const FileSource> source);
+
+}  // namespace ladle::query

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "query/expressions.h"
+#include "query/query.h"
+#include "transfer/file_source.h"
+
+namespace ladle::query {
+
+// Writes one statement's queries in DuckDB's SQL, and gives the engine the tables and functions that they use.
+class QueryTranslator {
+ public:
+  struct Plan {
+    Translation translation;
+    std::unique_ptr<FileSource> shortcut;  // If set, it has the same rows with no need of DuckDB.
+  };
+
+  QueryTranslator(Engine& engine, const QueryContext& context);
+
+  Plan translate(const Query& query) { return translate_query(query, nullptr); }
+  Translation translate(const ValueRows& rows);
+
+ private:
+  friend class SelectTranslator;
+
+  // A query that WITH has named.
+  struct Definition {
+    std::string name;
+    Translation reference;
+  };
+
+  Plan translate_query(const Query& query, const Scope* outer);
+  Translation translate_union(const Query& query, const Scope* outer);
+  std::string new_name() { return "t" + std::to_string(names_made_++); }
+
+  const QueryContext& context_;
+  StatementContext statement_;
+  std::vector<Definition> definitions_;  // Those in sight, the innermost last.
+  int names_made_ = 0;
+};
+
+}  // namespace ladle::query

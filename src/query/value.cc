@@ -1,0 +1,118 @@
+#include "query/value.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/number_parse.h"
+#include "core/strings.h"
+#include "core/type_names.h"
+#include "core/value_format.h"
+#include "query/duckdb/vectors.h"
+
+namespace ladle::query {
+namespace {
+
+Value decimal_value(std::string_view text) {
+  Int128 unscaled = 0;
+  const size_t mark = std::min(text.find('e'), text.size());
+  const size_t point = std::min(text.find('.'), mark);
+  const int64_t exponent = mark < text.size() ? to_integer(text.substr(mark + 1)).value_or(0) : 0;
+  const int64_t fraction = point < mark ? static_cast<int64_t>(mark - point) - 1 : 0;
+  const int scale = static_cast<int>(std::clamp<int64_t>(fraction - std::clamp<int64_t>(exponent, -99, 99), 0, 38));
+  if (parse_decimal(text, kMaxDecimalDigits, scale, unscaled) != Parsed::exact) {
+    fail("the number {} has more than {} digits", show(text), kMaxDecimalDigits);
+  }
+  const auto magnitude = static_cast<UInt128>(unscaled < 0 ? -unscaled : unscaled);
+  const auto digits = static_cast<int>(std::ranges::upper_bound(kPowersOfTen, magnitude) - kPowersOfTen.begin());
+  std::array<char, kMaxScalarText> plain;
+  return typed(enclose({plain.data(), format_decimal(plain.data(), unscaled, scale)}, '\''),
+               Digits{std::max(digits - scale, 0), scale}.type());
+}
+
+Value integer_value(std::string_view text, const TypePtr& type) {
+  const auto value = to_integer(text);
+  const int64_t largest = INT64_MAX >> (64 - type->bit_width());
+  if (!value || *value > largest || *value < -largest - 1) fail("{} is not a {}", show(text), type_name(*type));
+  Value result = typed(std::to_string(*value), type);
+  result.literal = std::to_string(*value);
+  return result;
+}
+
+}  // namespace
+
+Value null_value(const TypePtr& type) { return typed("NULL", type); }
+
+Value string_value(std::string_view text) {
+  // Anything that a SQL parser could take for more than text travels as hex.
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\'; };
+  std::string sql;
+  if (std::ranges::all_of(text, is_plain)) {
+    sql = enclose(text, '\'');
+  } else {
+    std::string hex(text.size() * 3, '\0');
+    hex.resize(format_hex(hex.data(), text) - hex.data());
+    sql = fmt::format("decode(from_hex('{}'))", hex);
+  }
+  Value value = typed(sql, arrow::utf8());
+  value.literal = text;
+  return value;
+}
+
+Value number_value(std::string_view text) {
+  const std::string_view digits = text.substr(0, text.find_last_of("0123456789.") + 1);
+  const std::string_view suffix = text.substr(digits.size());
+  if (suffix == "y") return integer_value(digits, arrow::int8());
+  if (suffix == "s") return integer_value(digits, arrow::int16());
+  if (suffix == "l") return integer_value(digits, arrow::int64());
+  if (suffix == "bd") return decimal_value(digits);
+  if (suffix == "d" || digits.find('e') != std::string_view::npos) {
+    return typed(string_value(digits).sql, arrow::float64());
+  }
+  const auto value = to_integer(digits);
+  if (!value) return decimal_value(digits);
+  return integer_value(digits, std::in_range<int32_t>(*value) ? arrow::int32() : arrow::int64());
+}
+
+Value typed(std::string_view sql, const TypePtr& type) {
+  return {fmt::format("CAST({} AS {})", sql, duckdb::sql_type(*type)), type};
+}
+
+Value formula(std::string_view pattern, std::span<const Value> arguments, const TypePtr& type) {
+  std::string sql;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == '$') {
+      sql += arguments[pattern[++i] - '1'].sql;
+    } else {
+      sql += pattern[i];
+    }
+  }
+  return typed(sql, type);
+}
+
+std::string join_sql(std::span<const Value> values, std::string_view separator) {
+  std::string sql;
+  for (const Value& value : values) sql.append(sql.empty() ? "" : separator).append(value.sql);
+  return sql;
+}
+
+Value call_native(Engine& engine, std::string_view key, const std::vector<Value>& arguments, const TypePtr& result,
+                  Kernel kernel) {
+  NativeFunction function{.result = result, .kernel = std::move(kernel)};
+  std::string signature = type_name(*result);
+  for (const Value& argument : arguments) {
+    function.parameters.push_back(concrete_type(argument.type));
+    signature += " " + type_name(*argument.type);
+  }
+  const std::string name = engine.add_function(fmt::format("{}: {}", signature, key), std::move(function));
+  return {fmt::format("{}({})", name, join_sql(arguments)), result};
+}
+
+void require_modest(const std::string& sql) {
+  constexpr size_t kMaxMebibytes = 4;
+  if (sql.size() > kMaxMebibytes << 20) fail("an expression expands to more than {} MiB", kMaxMebibytes);
+}
+
+}  // namespace ladle::query

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/engine.h"
+#include "query/types.h"
+
+namespace ladle::query {
+
+// An expression in DuckDB's SQL, which has exactly this type there and needs no parentheses.
+struct Value {
+  std::string sql;
+  TypePtr type;
+  std::optional<std::string> literal;  // If it is a string or an integer as written.
+};
+
+Value null_value(const TypePtr& type);
+Value string_value(std::string_view text);
+// Digits, with any sign, fraction, exponent and suffix.
+Value number_value(std::string_view text);
+
+// `sql` as DuckDB casts it to the type.
+Value typed(std::string_view sql, const TypePtr& type);
+// The same for a pattern in which $1 to $9 stand for the arguments.
+Value formula(std::string_view pattern, std::span<const Value> arguments, const TypePtr& type);
+std::string join_sql(std::span<const Value> values, std::string_view separator = ", ");
+
+// Calls a kernel. `key` tells it from all others with these types.
+Value call_native(Engine& engine, std::string_view key, const std::vector<Value>& arguments, const TypePtr& result,
+                  Kernel kernel);
+
+// Refuses SQL that has grown too large, as it may where an argument is written out twice.
+void require_modest(const std::string& sql);
+
+}  // namespace ladle::query
