@@ -20,6 +20,8 @@ add_subdirectory(src/catalog)
 add_subdirectory(src/publish)
 add_subdirectory(src/transfer)
 add_subdirectory(src/warehouse)
+add_subdirectory(src/query)
+add_subdirectory(src/sql)
 add_subdirectory(src/cli)
 
 add_subdirectory(tests/unit)

@@ -24,7 +24,7 @@ dependencies:
   - fast_float=8
   - xxhash=0.8
   - pugixml=1
-  - readline=8
+  - libedit=3.1
   - tzdata
   - gtest=1.17
   - rapidcheck=2023.4.13

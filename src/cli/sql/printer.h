@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "core/stream.h"
+
+namespace ladle {
+
+// Both print to standard output, and take one writer.
+
+// As `hive -e` prints: tabs between values, NULL, and no escapes.
+std::unique_ptr<Sink> tab_separated_printer(const Columns& columns, bool with_header);
+// A ruled table. A long result is cut into pages, each as wide as it needs.
+std::unique_ptr<Sink> aligned_printer(const Columns& columns, bool with_header);
+
+}  // namespace ladle

@@ -1,0 +1,1 @@
+ladle_layer(sql ladle_query)

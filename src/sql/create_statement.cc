@@ -1,0 +1,85 @@
+#include "sql/create_statement.h"
+
+#include <fmt/format.h>
+
+#include <span>
+#include <vector>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace ladle::sql {
+namespace {
+
+std::string literal(std::string_view text) { return "'" + escaped(text) + "'"; }
+
+std::string block(const std::vector<std::string>& items) { return "(\n  " + join(items, ",\n  ") + ")"; }
+
+std::string field_block(std::span<const FieldSchema> fields) {
+  std::vector<std::string> items;
+  for (const FieldSchema& field : fields) {
+    items.push_back(enclose(field.name, '`') + " " + field.type);
+    if (!field.comment.empty()) items.back() += " COMMENT " + literal(field.comment);
+  }
+  return block(items);
+}
+
+std::string property_block(const Properties& properties) {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : properties) items.push_back(literal(key) + "=" + literal(value));
+  return block(items);
+}
+
+std::string bucket_clause(const StorageDescriptor& storage) {
+  std::vector<std::string> keys;
+  std::vector<std::string> order;
+  keys.reserve(storage.bucket_columns.size());
+  order.reserve(storage.sort_columns.size());
+  for (const std::string& column : storage.bucket_columns) keys.push_back(enclose(column, '`'));
+  for (const auto& [column, ascending] : storage.sort_columns) {
+    order.push_back(enclose(column, '`') + (ascending ? " ASC" : " DESC"));
+  }
+  return fmt::format("CLUSTERED BY {}{}\nINTO {} BUCKETS", block(keys),
+                     order.empty() ? "" : "\nSORTED BY " + block(order), storage.bucket_count);
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char byte : text) {
+    if (const size_t known = std::string_view("\t\n\r\\'").find(byte); known != std::string_view::npos) {
+      result += {'\\', "tnr\\'"[known]};
+    } else if (static_cast<unsigned char>(byte) < ' ' || (byte == '{' && result.ends_with('$'))) {
+      result += fmt::format("\\u{:04x}", byte);
+    } else {
+      result += byte;
+    }
+  }
+  return result;
+}
+
+std::string create_statement(const HiveTable& table) {
+  if (table.is_view()) fail("{} is a view, and views are not supported", table.name.to_string());
+  const StorageDescriptor& storage = table.storage;
+  Properties parameters = table.parameters;
+  parameters.erase("EXTERNAL");
+  const auto comment = parameters.extract("comment");
+
+  std::vector<std::string> lines = {fmt::format("CREATE {}TABLE `{}`.`{}`{}", table.is_external() ? "EXTERNAL " : "",
+                                                table.name.database, table.name.table, field_block(storage.columns))};
+  if (comment) lines.push_back("COMMENT " + literal(comment.mapped()));
+  if (!table.partition_keys.empty()) lines.push_back("PARTITIONED BY " + field_block(table.partition_keys));
+  if (table.is_bucketed()) lines.push_back(bucket_clause(storage));
+  lines.push_back("ROW FORMAT SERDE\n  " + literal(storage.serde));
+  if (!storage.serde_parameters.empty()) {
+    lines.push_back("WITH SERDEPROPERTIES " + property_block(storage.serde_parameters));
+  }
+  lines.push_back("STORED AS INPUTFORMAT\n  " + literal(storage.input_format));
+  lines.push_back("OUTPUTFORMAT\n  " + literal(storage.output_format));
+  lines.push_back("LOCATION\n  " + literal(storage.location));
+  if (!parameters.empty()) lines.push_back("TBLPROPERTIES " + property_block(parameters));
+  return join(lines, "\n");
+}
+
+}  // namespace ladle::sql

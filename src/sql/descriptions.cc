@@ -1,0 +1,150 @@
+// SHOW and DESCRIBE.
+
+#include <fmt/chrono.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/strings.h"
+#include "sql/create_statement.h"
+#include "sql/statement.h"
+
+namespace ladle::sql {
+namespace {
+
+// In a pattern * and % stand for any text, and | separates choices.
+void print_matching(Statement& statement, std::string_view heading,
+                    const std::function<std::vector<std::string>()>& list) {
+  TokenStream& tokens = statement.tokens;
+  const std::string pattern = tokens.accept("LIKE") || tokens.at(Token::Kind::string) ? tokens.string() : "*";
+  tokens.expect_end();
+  const std::vector<std::string> choices = split(replace_all(to_lower(pattern), "%", "*"), '|');
+  std::vector<std::string> names = list();
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::none_of(
+        choices, [&](const std::string& choice) { return fnmatch(choice.c_str(), name.c_str(), 0) == 0; });
+  });
+  statement.print_list(heading, names);
+}
+
+void add_fields(TextRows& rows, std::span<const FieldSchema> fields) {
+  for (const FieldSchema& field : fields) rows.push_back({field.name, field.type, field.comment});
+}
+
+void add_properties(TextRows& rows, const std::string& heading, const Properties& properties) {
+  rows.push_back({heading});
+  for (const auto& [key, value] : properties) rows.push_back({"", escaped(key), escaped(value)});
+}
+
+void add_storage(TextRows& rows, const StorageDescriptor& storage) {
+  rows.insert(rows.end(), {{},
+                           {"# Storage Information"},
+                           {"SerDe Library:", storage.serde},
+                           {"InputFormat:", storage.input_format},
+                           {"OutputFormat:", storage.output_format},
+                           {"Num Buckets:", std::to_string(storage.bucket_count)},
+                           {"Bucket Columns:", "[" + join(storage.bucket_columns, ", ") + "]"}});
+  add_properties(rows, "Storage Desc Params:", storage.serde_parameters);
+}
+
+std::string time_text(int64_t seconds) {
+  return fmt::format("{:%a %b %d %T UTC %Y}", std::chrono::sys_seconds(std::chrono::seconds(seconds)));
+}
+
+void add_details(TextRows& rows, const HiveTable& table) {
+  rows.insert(rows.end(), {{},
+                           {"# Detailed Table Information"},
+                           {"Database:", table.name.database},
+                           {"Owner:", table.owner},
+                           {"CreateTime:", time_text(table.created_seconds)},
+                           {"Location:", table.storage.location},
+                           {"Table Type:", table.type}});
+  add_properties(rows, "Table Parameters:", table.parameters);
+  add_storage(rows, table.storage);
+}
+
+void add_details(TextRows& rows, const HivePartition& partition) {
+  rows.insert(rows.end(), {{},
+                           {"# Detailed Partition Information"},
+                           {"Partition Value:", "[" + join(partition.values, ", ") + "]"},
+                           {"CreateTime:", time_text(partition.created_seconds)},
+                           {"Location:", partition.storage.location}});
+  add_properties(rows, "Partition Parameters:", partition.parameters);
+  add_storage(rows, partition.storage);
+}
+
+HivePartition partition_of(Warehouse& warehouse, const HiveTable& table, const PartitionSpec& spec) {
+  const PartitionValues values = resolve_full_spec(table, spec);
+  std::vector<HivePartition> found = warehouse.catalog().find_partitions(table, {&values, 1});
+  if (found.empty())
+    fail("{} has no partition {}", table.name.to_string(), partition_name(table.partition_keys, values));
+  return std::move(found[0]);
+}
+
+void describe_database(Statement& statement) {
+  const std::string name = statement.database_name();
+  statement.tokens.expect_end();
+  const HiveDatabase database = statement.warehouse.database(name);
+  statement.print({"db_name", "comment", "location", "owner_name"},
+                  {{database.name, database.comment, database.location, database.owner}});
+}
+
+}  // namespace
+
+void show_databases(Statement& statement) {
+  print_matching(statement, "database_name", [&] { return statement.warehouse.catalog().list_databases(); });
+}
+
+void show_tables(Statement& statement) {
+  const bool names_database = statement.tokens.accept("IN") || statement.tokens.accept("FROM");
+  const std::string database = names_database ? statement.database_name() : statement.database;
+  print_matching(statement, "tab_name", [&] {
+    return statement.warehouse.catalog().list_tables(statement.warehouse.database(database).name);
+  });
+}
+
+void show_partitions(Statement& statement) {
+  const TableName name = statement.table_name();
+  const PartitionSpec spec = statement.partition_spec();
+  statement.tokens.expect_end();
+  const HiveTable table = statement.warehouse.table(name);
+  if (table.partition_keys.empty()) fail("{} is not partitioned", name.to_string());
+  std::vector<std::string> names;
+  for (const PartitionValues& values : statement.warehouse.partitions(table, spec)) {
+    names.push_back(partition_name(table.partition_keys, values));
+  }
+  statement.print_list("partition", names);
+}
+
+void show_create_table(Statement& statement) {
+  const TableName name = statement.table_name();
+  statement.tokens.expect_end();
+  statement.print_list("createtab_stmt", split(create_statement(statement.warehouse.table(name)), '\n'));
+}
+
+void describe(Statement& statement) {
+  TokenStream& tokens = statement.tokens;
+  tokens.refuse({"FUNCTION"});
+  if (tokens.accept("DATABASE") || tokens.accept("SCHEMA")) return describe_database(statement);
+  const bool in_detail = tokens.accept("FORMATTED") || tokens.accept("EXTENDED");
+  const TableName name = statement.table_name();
+  const PartitionSpec spec = statement.partition_spec();
+  tokens.expect_end();
+  const HiveTable table = statement.warehouse.table(name);
+  const auto partition = spec.empty() ? std::nullopt : std::optional(partition_of(statement.warehouse, table, spec));
+
+  const std::vector<std::string> headings = {"# col_name", "data_type", "comment"};
+  TextRows rows;
+  if (in_detail) rows.push_back(headings);
+  add_fields(rows, table.storage.columns);
+  if (!in_detail) add_fields(rows, table.partition_keys);
+  if (!table.partition_keys.empty()) {
+    rows.insert(rows.end(), {{}, {"# Partition Information"}, headings});
+    add_fields(rows, table.partition_keys);
+  }
+  if (in_detail) partition ? add_details(rows, *partition) : add_details(rows, table);
+  statement.print({"col_name", "data_type", "comment"}, rows);
+}
+
+}  // namespace ladle::sql

@@ -1,0 +1,147 @@
+// The statements that move rows and files.
+
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "sql/query_parser.h"
+#include "sql/statement.h"
+#include "sql/table_clauses.h"
+#include "transfer/runner.h"
+#include "warehouse/load_data.h"
+#include "warehouse/table_sink.h"
+
+namespace ladle::sql {
+namespace {
+
+using Definitions = std::vector<query::NamedQuery>;
+
+// The rest of the statement, which must be a query.
+query::Query parse_last_query(TokenStream& tokens, const Definitions& with) {
+  query::Query query = parse_query(tokens);
+  tokens.expect_end();
+  query.with.insert(query.with.begin(), with.begin(), with.end());
+  return query;
+}
+
+// The same, or VALUES.
+std::unique_ptr<Source> open_rows(TokenStream& tokens, const Definitions& with, const query::QueryContext& context) {
+  if (!tokens.accept("VALUES")) return open_query(parse_last_query(tokens, with), context);
+  const query::ValueRows rows =
+      tokens.list([&] { return tokens.list_in_parentheses([&] { return parse_expression(tokens); }); });
+  tokens.expect_end();
+  return open_values(rows, context);
+}
+
+Location parse_path(Statement& statement, bool local) {
+  const std::string path = statement.tokens.string("a quoted path");
+  if (path.empty()) fail("the path is empty");
+  if (local && path.find("://") != std::string::npos && !path.starts_with("file:")) {
+    fail("{} is not a LOCAL path", show(path));
+  }
+  return local && !path.starts_with("file:") ? Location::local(path) : statement.warehouse.cluster().resolve(path);
+}
+
+// Hive's settings for compressing text, and its writers' for the other formats.
+std::optional<Codec> wanted_codec(const Variables& variables, const FormatSpec& spec) {
+  std::optional<std::string> name;
+  if (spec.format == &orc_format()) {
+    name = variables.setting("hive.exec.orc.default.compress");
+  } else if (spec.format == &parquet_format()) {
+    name = variables.setting("parquet.compression");
+  } else if (variables.is_on("hive.exec.compress.output")) {
+    name = variables.setting("mapreduce.output.fileoutputformat.compress.codec")
+               .value_or(variables.setting("mapred.output.compression.codec").value_or("deflate"));
+  }
+  return name ? std::optional(parse_codec(*name)) : std::nullopt;
+}
+
+void write(Statement& statement, Source& rows, FileSink& sink, const std::string& target) {
+  const int64_t count = run(rows, sink, statement.losses, {.workers = available_cores()});
+  sink.commit();
+  statement.rows_written += count;
+  log::info("ql.Driver", "Wrote {} row{} ({}) to {}", count, count == 1 ? "" : "s",
+            format_bytes(static_cast<double>(sink.bytes_written())), target);
+}
+
+void write_table(Statement& statement, Source& rows, TableOutput output) {
+  const std::string name = output.table.name.to_string();
+  output.codec = wanted_codec(statement.variables, format_of(output.table.storage, output.table.parameters));
+  const auto sink = open_table_sink(statement.warehouse, std::move(output), rows.columns(), statement.losses);
+  write(statement, rows, *sink, name);
+}
+
+void insert_into_directory(Statement& statement, bool local, const Definitions& with) {
+  DirectoryOutput output{.directory = parse_path(statement, local),
+                         .mode = DirectoryOutput::Mode::replace,
+                         .naming = DirectoryOutput::Naming::hive,
+                         .writes_manifest = !statement.variables.is_on("ladle.no-manifest")};
+  StorageDescriptor storage;
+  set_stored_as(storage, StoredAs::textfile);
+  parse_storage(statement.tokens, storage);
+  output.spec = format_of(storage, {});
+  output.spec.codec = wanted_codec(statement.variables, output.spec);
+  statement.warehouse.cluster().require_removable(output.directory);
+  query::QueryContext context = statement.query_context();
+  context.replaced = output.directory;
+  const auto rows = open_rows(statement.tokens, with, context);
+  DirectorySink sink(output, rows->columns(), statement.losses);
+  write(statement, *rows, sink, output.directory.to_string());
+}
+
+void insert_into_table(Statement& statement, bool overwrite, const Definitions& with) {
+  TokenStream& tokens = statement.tokens;
+  tokens.accept("TABLE");
+  const TableName name = statement.table_name();
+  TableOutput output{.overwrite = overwrite, .partition = statement.partition_spec()};
+  tokens.refuse({"IF NOT EXISTS"});
+  if (tokens.at("(") && !at_query(tokens)) {
+    output.columns = tokens.list_in_parentheses([&] { return tokens.name("a column"); });
+  }
+  const auto rows = open_rows(tokens, with, statement.query_context());
+  output.table = statement.warehouse.table(name);
+  write_table(statement, *rows, std::move(output));
+}
+
+}  // namespace
+
+void load_files(Statement& statement) {
+  TokenStream& tokens = statement.tokens;
+  LoadRequest request{.keeps_source = tokens.accept("LOCAL")};
+  tokens.expect("INPATH");
+  request.source = parse_path(statement, request.keeps_source);
+  request.overwrite = tokens.accept("OVERWRITE");
+  tokens.expect("INTO TABLE");
+  request.table = statement.table_name();
+  request.partition = statement.partition_spec();
+  tokens.expect_end();
+  load_data(statement.warehouse, request, statement.losses);
+}
+
+void select_or_insert(Statement& statement) {
+  TokenStream& tokens = statement.tokens;
+  const Definitions with = parse_with(tokens);
+  if (!tokens.accept("INSERT")) {
+    return statement.print(*open_query(parse_last_query(tokens, with), statement.query_context()));
+  }
+  if (tokens.accept("OVERWRITE LOCAL DIRECTORY")) return insert_into_directory(statement, /*local=*/true, with);
+  if (tokens.accept("OVERWRITE DIRECTORY")) return insert_into_directory(statement, /*local=*/false, with);
+  if (!tokens.at("INTO") && !tokens.at("OVERWRITE")) tokens.fail_expecting("INTO or OVERWRITE");
+  insert_into_table(statement, tokens.take().text == "overwrite", with);
+}
+
+void create_table_as(Statement& statement, HiveTable table, bool if_not_exists) {
+  const query::Query query = parse_last_query(statement.tokens, {});
+  if (if_not_exists && statement.warehouse.find_table(table.name)) return;
+  if (!table.partition_keys.empty()) fail("a table created AS SELECT cannot be partitioned; create it, then INSERT");
+  const auto rows = open_query(query, statement.query_context());
+  for (const Column& column : rows->columns()) {
+    if (column.source_type == query::kVoidType) fail("the column {} is a bare NULL; CAST it to a type", column.name);
+    table.storage.columns.push_back(field_of(column));
+    if (!column.source_type.empty()) table.storage.columns.back().type = column.source_type;
+  }
+  write_table(statement, *rows, {.table = std::move(table), .creation = TableOutput::Creation::create});
+}
+
+}  // namespace ladle::sql

@@ -1,0 +1,172 @@
+#include "sql/session.h"
+
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "sql/query_parser.h"
+#include "sql/statement.h"
+
+namespace ladle::sql {
+namespace {
+
+constexpr std::string_view kVariablePrefix = "hivevar:";
+constexpr std::string_view kSettingPrefix = "hiveconf:";
+constexpr std::string_view kEnvironmentPrefix = "env:";
+
+struct StatementKind {
+  std::string_view opening;
+  void (*run)(Statement&);
+};
+
+constexpr auto kStatements = std::to_array<StatementKind>({
+    {"ALTER TABLE", alter_table},
+    {"CREATE DATABASE", create_database},
+    {"CREATE EXTERNAL TABLE", create_external_table},
+    {"CREATE SCHEMA", create_database},
+    {"CREATE TABLE", create_table},
+    {"DESC", describe},
+    {"DESCRIBE", describe},
+    {"DROP DATABASE", drop_database},
+    {"DROP SCHEMA", drop_database},
+    {"DROP TABLE", drop_table},
+    {"LOAD DATA", load_files},
+    {"MSCK REPAIR TABLE", repair_table},
+    {"SHOW CREATE TABLE", show_create_table},
+    {"SHOW DATABASES", show_databases},
+    {"SHOW PARTITIONS", show_partitions},
+    {"SHOW SCHEMAS", show_databases},
+    {"SHOW TABLES", show_tables},
+    {"TRUNCATE", truncate_table},
+    {"USE", use_database},
+});
+
+void dispatch(Statement& statement) {
+  TokenStream& tokens = statement.tokens;
+  if (at_query(tokens) || tokens.at("INSERT")) return select_or_insert(statement);
+  for (const StatementKind& kind : kStatements) {
+    if (tokens.accept(kind.opening)) return kind.run(statement);
+  }
+  if (tokens.at("FROM")) tokens.fail_here("a statement that starts with FROM is not supported");
+  tokens.refuse({"ADD FILE",
+                 "ADD JAR",
+                 "ALTER DATABASE",
+                 "ALTER VIEW",
+                 "ANALYZE TABLE",
+                 "CREATE FUNCTION",
+                 "CREATE INDEX",
+                 "CREATE MATERIALIZED VIEW",
+                 "CREATE OR REPLACE",
+                 "CREATE TEMPORARY",
+                 "CREATE TRANSACTIONAL TABLE",
+                 "CREATE VIEW",
+                 "DELETE",
+                 "DFS",
+                 "DROP VIEW",
+                 "EXPLAIN",
+                 "EXPORT TABLE",
+                 "GRANT",
+                 "IMPORT",
+                 "MERGE",
+                 "RESET",
+                 "REVOKE",
+                 "SHOW COLUMNS",
+                 "SHOW FUNCTIONS",
+                 "SHOW TBLPROPERTIES",
+                 "SOURCE",
+                 "UPDATE"});
+  const bool names_object = tokens.accept("CREATE") || tokens.accept("DROP") || tokens.accept("SHOW");
+  tokens.fail_expecting(names_object ? "a kind of object, such as TABLE" : "a statement");
+}
+
+// What follows SET, which is free text.
+std::optional<std::string_view> assignment_of(std::string_view text) {
+  text = trim(text);
+  const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n"));
+  return equals_ignoring_case(word, "set") ? std::optional(trim(text.substr(word.size()))) : std::nullopt;
+}
+
+// Returns the lines to print.
+std::vector<std::string> set_or_show(Variables& variables, std::string_view assignment) {
+  std::vector<std::string> lines;
+  if (const size_t equals = assignment.find('='); equals != std::string_view::npos) {
+    variables.set(trim(assignment.substr(0, equals)), std::string(trim(assignment.substr(equals + 1))));
+  } else if (assignment.empty() || assignment == "-v") {
+    for (const auto& [name, value] : variables.defined()) lines.push_back(name + "=" + value);
+  } else {
+    const auto value = variables.find(assignment);
+    lines.push_back(std::string(assignment) + (value ? "=" + *value : " is undefined"));
+  }
+  return lines;
+}
+
+StatementText with_variables(const StatementText& statement, const Variables& variables) {
+  if (!variables.is_on("hive.variable.substitute", true)) return statement;
+  const auto look_up = [&](const std::string& name) {
+    if (auto value = variables.find(name)) return *value;
+    fail("${{{}}} is not defined; pass --hivevar, or SET hive.variable.substitute=false to keep such text", name);
+  };
+  return {substitute_variables(statement.text, look_up), statement.line};
+}
+
+}  // namespace
+
+void Variables::set(std::string_view name, std::string value) {
+  if (name.starts_with(kSettingPrefix)) name.remove_prefix(kSettingPrefix.size());
+  if (name.empty() || name.starts_with(kEnvironmentPrefix)) fail("cannot set {}", show(name));
+  if (name == "ladle.lossy") [[maybe_unused]]
+    const Losses checked(value);
+  defined_[std::string(name)] = std::move(value);
+}
+
+std::optional<std::string> Variables::find(std::string_view name) const {
+  if (name.starts_with(kSettingPrefix)) return setting(name.substr(kSettingPrefix.size()));
+  if (name.starts_with(kEnvironmentPrefix)) {
+    const char* value = std::getenv(std::string(name.substr(kEnvironmentPrefix.size())).c_str());
+    return value ? std::optional<std::string>(value) : std::nullopt;
+  }
+  const auto variable = property(defined_, std::string(kVariablePrefix).append(name));
+  return variable ? variable : setting(name);
+}
+
+std::optional<std::string> Variables::setting(std::string_view name) const {
+  const auto own = property(defined_, name);
+  return own ? own : cluster_settings_.get(name);
+}
+
+bool Variables::is_on(std::string_view setting_name, bool by_default) const {
+  const auto value = setting(setting_name);
+  return value ? equals_ignoring_case(*value, "true") : by_default;
+}
+
+Session::Session(const Cluster& cluster, PrinterFactory make_printer)
+    : warehouse_(cluster), make_printer_(std::move(make_printer)), variables_(cluster.settings()) {}
+
+void Session::execute(const StatementText& written) try {
+  has_ended_ |= equals_ignoring_case(trim(written.text), "quit") || equals_ignoring_case(trim(written.text), "exit");
+  if (has_ended_) return;
+  throw_if_interrupted();
+  const StatementText text = with_variables(written, variables_);
+  const auto assignment = assignment_of(text.text);
+  const StatementText nothing;
+  TokenStream tokens(assignment ? nothing : text);
+  Losses losses(variables_.setting("ladle.lossy").value_or(""), Losses::Syntax::sql);
+  Statement statement{tokens, warehouse_, variables_, database_, losses, make_printer_, rows_written_};
+  if (!assignment) {
+    dispatch(statement);
+  } else if (const auto lines = set_or_show(variables_, *assignment); !lines.empty()) {
+    statement.print_list("set", lines);
+  }
+  for (const auto& [kind, count] : losses.counts())
+    log::warn("ql.Driver", "Accepted losses of kind {}: {}", kind, count);
+} catch (const SyntaxError&) {
+  throw;
+} catch (const Error& error) {
+  if (written.first_word_line() == 1) throw;
+  fail("line {}: {}", written.first_word_line(), error.what());
+}
+
+}  // namespace ladle::sql

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/stream.h"
+#include "sql/script.h"
+#include "warehouse/warehouse.h"
+
+namespace ladle::sql {
+
+// What SET and --hivevar have defined, over the cluster's settings.
+class Variables {
+ public:
+  explicit Variables(const Configuration& cluster_settings) : cluster_settings_(cluster_settings) {}
+
+  // The name may start with hivevar: or hiveconf:. With neither it is a setting.
+  void set(std::string_view name, std::string value);
+  // The name may also start with env:. With no prefix, a variable comes before a setting.
+  std::optional<std::string> find(std::string_view name) const;
+  std::optional<std::string> setting(std::string_view name) const;
+  bool is_on(std::string_view setting_name, bool by_default = false) const;
+  // By their names as SET takes them.
+  const Properties& defined() const { return defined_; }
+
+ private:
+  const Configuration& cluster_settings_;
+  Properties defined_;
+};
+
+// Makes the sink that shows a statement's result. One writer fills it.
+using PrinterFactory = std::function<std::unique_ptr<Sink>(const Columns& columns, bool header_wanted)>;
+
+// Runs HiveQL statements, one after another.
+class Session {
+ public:
+  Session(const Cluster& cluster, PrinterFactory make_printer);
+
+  Variables& variables() { return variables_; }
+  const std::string& database() const { return database_; }
+
+  int64_t rows_written() const { return rows_written_; }
+  // After QUIT or EXIT, statements are passed over.
+  bool has_ended() const { return has_ended_; }
+
+  void execute(const StatementText& statement);
+
+ private:
+  Warehouse warehouse_;
+  PrinterFactory make_printer_;
+  Variables variables_;
+  std::string database_{kDefaultDatabase};
+  int64_t rows_written_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace ladle::sql

@@ -1,0 +1,80 @@
+#include "sql/statement.h"
+
+#include <arrow/type.h>
+
+#include "core/column_builder.h"
+#include "core/strings.h"
+#include "query/batch_source.h"
+#include "transfer/runner.h"
+
+namespace ladle::sql {
+namespace {
+
+std::string parse_partition_value(TokenStream& tokens) {
+  if (tokens.accept("DATE") || tokens.at(Token::Kind::string)) return tokens.string();
+  if (tokens.at("TRUE") || tokens.at("FALSE")) return tokens.take().text;
+  const std::string sign = tokens.accept("-") ? "-" : "";
+  if (!tokens.at(Token::Kind::number)) tokens.fail_expecting("a string or a number");
+  return sign + tokens.take().text;
+}
+
+}  // namespace
+
+TableName Statement::table_name() {
+  const std::string first = tokens.name("a table");
+  return tokens.accept(".") ? TableName::of(first, tokens.name("a table")) : TableName::parse(first, database);
+}
+
+std::string Statement::database_name() { return checked_name(tokens.name("a database"), "database"); }
+
+PartitionSpec Statement::partition_spec() {
+  if (!tokens.accept("PARTITION")) return {};
+  return tokens.list_in_parentheses([&] {
+    PartitionKey key{tokens.name("a partition key")};
+    for (const std::string_view comparison : {"<", "<=", ">", ">=", "<>", "!="}) {
+      if (tokens.at(comparison)) tokens.fail_here("a range of partitions is not supported");
+    }
+    if (tokens.accept("=")) key.value = parse_partition_value(tokens);
+    return key;
+  });
+}
+
+query::QueryContext Statement::query_context() const {
+  query::QueryContext context{warehouse, losses, database, available_cores()};
+  if (const auto text = variables.setting("ladle.query.memory.mb")) {
+    const int64_t mebibytes = to_integer(*text).value_or(0);
+    if (mebibytes < 1 || mebibytes > INT32_MAX)
+      fail("ladle.query.memory.mb must be a positive number, not {}", show(*text));
+    context.memory_bytes = mebibytes << 20;
+  }
+  return context;
+}
+
+void Statement::print(Source& rows) const {
+  const auto printer = make_printer(rows.columns(), variables.is_on("hive.cli.print.header"));
+  run(rows, *printer, losses, {.workers = 1, .shows_progress = false});
+  printer->commit();
+}
+
+void Statement::print(std::initializer_list<std::string_view> headings, const TextRows& rows) const {
+  Columns columns;
+  Batch batch{.rows = std::ssize(rows)};
+  for (const std::string_view heading : headings) {
+    ColumnBuilder cells(arrow::utf8(), batch.rows);
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      cells.set_bytes(row, columns.size() < rows[row].size() ? rows[row][columns.size()] : "");
+    }
+    batch.columns.push_back(cells.finish(batch.rows));
+    columns.push_back({.name = std::string(heading), .type = arrow::utf8()});
+  }
+  query::BatchSource source(std::move(columns), std::move(batch));
+  print(source);
+}
+
+void Statement::print_list(std::string_view heading, std::span<const std::string> items) const {
+  TextRows rows;
+  for (const std::string& item : items) rows.push_back({item});
+  print({heading}, rows);
+}
+
+}  // namespace ladle::sql
