@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.databases import ALL, MYSQL_FAMILY, SERVERS, Database, scratch_database  # noqa: E402
+from harness.hiveql import HiveQL  # noqa: E402
 from harness.ladle import Ladle  # noqa: E402
 from harness.spark import local_spark  # noqa: E402
 
@@ -18,6 +19,11 @@ def ladle(tmp_path, monkeypatch) -> Iterator[Ladle]:
     monkeypatch.chdir(work)
     with Ladle(home=tmp_path / "home", cluster=tmp_path / "cluster") as runner:
         yield runner
+
+
+@pytest.fixture
+def hiveql(ladle) -> HiveQL:
+    return HiveQL(ladle)
 
 
 def database_fixture(name: str, *kinds: str):

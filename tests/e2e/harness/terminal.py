@@ -23,12 +23,13 @@ class Terminal:
         os.close(self._master)
         os.close(self._slave)
 
-    def start(self, ladle: Ladle, *args: object, **options) -> Job:
-        """The terminal is the job's controlling one and its standard error, but not its standard input."""
+    def start(self, ladle: Ladle, *args: object, streams: tuple[int, ...] = (2,), **options) -> Job:
+        """The terminal is the job's controlling one and these of its streams: by default, only standard error."""
 
         def attach() -> None:
             fcntl.ioctl(self._slave, termios.TIOCSCTTY, 0)
-            os.dup2(self._slave, 2)
+            for stream in streams:
+                os.dup2(self._slave, stream)
 
         return ladle.start(*args, env={"TERM": "xterm"}, preexec_fn=attach, **options)
 

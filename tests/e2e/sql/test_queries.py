@@ -1,0 +1,137 @@
+"""What queries read, what they refuse, and where Hive differs from Spark."""
+
+import os
+import signal
+
+import pyarrow as pa
+import pytest
+
+from harness.files import read_file, write, write_table
+from harness.waiting import wait_until
+
+REFUSED = {
+    "select get_json_object('{}', '$')": "get_json_object",
+    "select read_text('/etc/hostname')": "read_text",
+    "select * from read_csv('rows')": "(",
+    "select * from 'rows.csv'": "a table",
+    "select n from t lateral view explode(array(1)) e": "LATERAL VIEW",
+    "select n from t distribute by n": "DISTRIBUTE BY",
+    "select n from t sort by n": "SORT BY",
+    "select n from t group by n with rollup": "WITH ROLLUP",
+    "select n from t tablesample (1 percent)": "TABLESAMPLE",
+    "select n from t intersect select 1": "INTERSECT",
+    "select current_date + interval '1' day": "INTERVAL",
+    "select date_format(current_date, 'YYYY')": "YYYY",
+    "select cast(current_timestamp as bigint)": "timestamp to bigint",
+    "select regexp_replace('abc', 'b*', '-')": "empty string",
+    "select 'a' rlike '[a-z&&[^b]]'": "character classes",
+    r"select 'a\n' rlike 'a$'": "line break",
+    "select lower('ΟΔΟΣ')": "Σ",
+    "select 2147483647 + n from t": "Overflow",
+    "select 99999999999999999999999999999999999999 * 10": "does not fit",
+    "select date_add('9999-12-31', 1)": "9999",
+    "select n, count(*) from t": "GROUP BY",
+    "select n from t a, t b": "ambiguous",
+    "select nn from t": "unknown column nn",
+    "update t set n = 1": "UPDATE",
+    "create view v as select 1": "CREATE VIEW",
+    "create table u (n int) stored as avro": "avro",
+}
+
+# What Hive's manual and source give, where Spark answers otherwise.
+AS_HIVE = {
+    "greatest(1, NULL)": "NULL",
+    "sqrt(-1)": "NULL",
+    "add_months('2023-02-28', 1)": "2023-03-31",
+    "cast('abcdef' as varchar(3))": "abc",
+    "cast(99999999999.5 as int)": "NULL",
+    "'1.5' = 1": "false",
+    "cast('2020' as date)": "NULL",
+    "substr('abc', -5, 4)": "",
+    "array_contains(array(1, NULL), 2)": "false",
+    r"'a\\b' like 'a\\b'": "true",
+}
+
+
+def test_what_is_not_supported_is_refused_by_name(hiveql):
+    hiveql("create table t as select 1 n")
+    for statement, name in REFUSED.items():
+        assert name in hiveql.fail(statement).error, statement
+
+
+def test_hive_rules_where_spark_differs(hiveql):
+    (row,) = hiveql(f"select {', '.join(AS_HIVE)}")
+    assert dict(zip(AS_HIVE, row.split("\t"), strict=True)) == AS_HIVE
+
+
+def test_the_padding_of_a_char_does_not_count(hiveql):
+    hiveql("create table t (c char(4)) stored as orc", "insert into t values ('ab')")
+    assert hiveql("select length(c), concat(c, '|') from t where c = 'ab'") == ["2\tab|"]
+
+
+def test_only_the_columns_that_a_query_uses_are_read(hiveql):
+    hiveql("create table t (a int, b int) row format delimited fields terminated by ','")
+    write(hiveql.directory("t") / "rows", "1,2\n3,oops\n")
+    assert hiveql("select a from t", "select sum(a) from (select * from t) u") == ["1", "3", "4"]
+    hiveql.fail("select sum(b) from t").mentions("line 2", "column b", "oops")
+
+
+def test_only_the_partitions_that_a_query_needs_are_read(hiveql):
+    hiveql(
+        "create table t (n int) partitioned by (dt date) stored as orc",
+        "insert into t partition (dt) values (1, '2024-01-01'), (2, '2024-02-01'), (3, NULL), (4, '2023-01-01')",
+    )
+    write(hiveql.directory("t") / "dt=2023-01-01/000000_0", "this is no ORC file")
+    hiveql.fail("select sum(n) from t").mentions("dt=2023-01-01")
+    assert hiveql("select n from t where dt = '2024-02-01'", "select n from t where dt is null") == ["2", "3"]
+    assert hiveql("select sum(n) from t where year(dt) = 2024 and n > 0") == ["3"]
+    assert hiveql("select count(*) from t where dt > '2030-01-01'") == ["0"]
+    joined = "select a.n, b.n from t a left join t b on a.n = b.n + 1 and b.dt = '2024-01-01' where a.dt >= '2024-1-1'"
+    assert hiveql(joined + " order by 1") == ["1\tNULL", "2\t1"]
+
+
+def test_pruning_keeps_the_meaning_of_outer_joins(hiveql):
+    hiveql("create table t (n int) partitioned by (p int)", "insert into t partition (p) values (1, 1), (2, 2)")
+    assert hiveql("select a.n from t a left join t b on a.n = b.n where b.p is null") == []
+    assert hiveql("select a.n from t b right join t a on a.n = b.n where b.p is null") == []
+    assert hiveql("select a.n, b.n from t a left join t b on a.n = b.n and a.p = 1 order by 1") == ["1\t1", "2\tNULL"]
+
+
+def test_a_plain_copy_does_not_load_duckdb(ladle, hiveql):
+    hiveql("create table a as select 1 n, 2 m", "create table b like a")
+
+    def loads_duckdb(script: str) -> bool:
+        return "libduckdb" in ladle.run("sql", "-e", script, env={"LD_DEBUG": "files"}).stderr
+
+    assert not loads_duckdb("insert into b select m, n from a; insert overwrite directory 'out' select * from b")
+    assert loads_duckdb("select n + 1 from a")
+
+
+@pytest.fixture
+def large_table(hiveql) -> int:
+    """Makes a table that takes about 100 MB in memory, and returns its number of rows."""
+    rows = 1_000_000
+    numbers = pa.array(n * 7919 % rows for n in range(rows))
+    hiveql("create table t (n bigint, s string) stored as parquet")
+    write_table(hiveql.directory("t") / "rows", pa.table({"n": numbers, "s": pa.repeat("x" * 80, rows)}), "parquet")
+    return rows
+
+
+def test_a_large_sort_spills_under_the_cluster_and_cleans_up(ladle, hiveql, large_table):
+    script = """set ladle.query.memory.mb=64;
+        insert overwrite directory 'out' stored as parquet select * from t order by n desc"""
+    killed = ladle.start("sql", "-e", script)
+    wait_until(lambda: any(ladle.cluster.glob("spill/*/duckdb*")), killed)
+    os.kill(killed.process.pid, signal.SIGKILL)
+    killed.wait()
+    hiveql(script)
+    (path,) = ladle.home.parent.glob("work/out/0*")
+    assert read_file(path)["n"].to_pylist() == list(reversed(range(large_table)))
+    assert not any(ladle.cluster.glob("spill/*"))
+
+
+def test_a_failure_late_in_a_result_is_never_taken_for_its_end(hiveql, large_table):
+    late = (large_table - 1) * 7919 % large_table
+    query = f"select cast(if(n = {late}, 'maybe', 'true') as boolean) b, s from t"
+    hiveql.fail(f"create table u as {query}").mentions("maybe")
+    assert hiveql("show tables") == ["t"]
