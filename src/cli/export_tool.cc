@@ -10,6 +10,8 @@
 #include "transfer/file_source.h"
 #include "transfer/rejects.h"
 #include "transfer/table_export.h"
+#include "warehouse/export_source.h"
+#include "warehouse/table_source.h"
 
 namespace ladle {
 namespace {
@@ -75,14 +77,30 @@ ExportRequest read_request(Invocation& invocation) {
           .state_directory = invocation.cluster().state_directory()};
 }
 
+void note_empty_input(const Arguments& arguments, const std::vector<InputFile>& files, const std::string& input) {
+  if (!files.empty()) return;
+  if (arguments.has("replace")) fail("{} holds no data files, and --replace would empty the table", input);
+  log::warn(kLogger, "{} holds no data files.", input);
+}
+
+// Of the partitions that the flags choose. Fills in `table`.
+std::vector<InputFile> list_files_of_table(Invocation& invocation, std::optional<HiveTable>& table) {
+  const Arguments& arguments = invocation.arguments();
+  Warehouse warehouse(invocation.cluster());
+  table = warehouse.table(named_table(arguments, ""));
+  std::vector<InputFile> files =
+      list_table_files(warehouse, *table, {.partitions = warehouse.partitions(*table, named_partition(arguments))});
+  note_empty_input(arguments, files, "the chosen part of " + table->name.to_string());
+  return files;
+}
+
 std::vector<InputFile> list_files(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const Location input = invocation.cluster().resolve(arguments.text("export-dir"));
-  const TextDialect by_flags = input_dialect(arguments);
+  const TextDialect by_flags =
+      input_dialect(arguments, escaped_dialect_at(invocation.cluster(), input).value_or(TextDialect()));
   std::vector<InputFile> files = list_input_files(input);
-  if (files.empty() && arguments.has("replace"))
-    fail("{} holds no data files, and --replace would empty the table", input.to_string());
-  if (files.empty()) log::warn(kLogger, "{} holds no data files.", input.to_string());
+  note_empty_input(arguments, files, input.to_string());
   for (InputFile& file : files) {
     file.spec = file.manifest ? FormatSpec{.format = file.manifest->spec.format,
                                            .dialect = input_dialect(arguments, file.manifest->spec.dialect)}
@@ -114,8 +132,9 @@ void run_export(Invocation& invocation) {
   const auto start = std::chrono::steady_clock::now();
   check_export_flags(arguments);
   const ExportRequest request = read_request(invocation);
-  const bool reads_table = uses_warehouse_table(arguments);
-  std::vector<InputFile> files = reads_table ? std::vector<InputFile>() : list_files(invocation);
+  std::optional<HiveTable> table;
+  std::vector<InputFile> files =
+      uses_warehouse_table(arguments) ? list_files_of_table(invocation, table) : list_files(invocation);
   int64_t bytes = 0;
   for (const InputFile& file : files) bytes += file.size;
 
@@ -126,8 +145,8 @@ void run_export(Invocation& invocation) {
                                   .workers = request.writers,
                                   .batch_bytes = kBatchBytes,
                                   .time_zone = request.connection.time_zone};
-  const auto source =
-      reads_table ? open_table_export(invocation, options) : open_files(std::move(files), options, invocation.losses());
+  const auto source = table ? open_export_source(*table, std::move(files), options, invocation.losses())
+                            : open_files(std::move(files), options, invocation.losses());
   std::optional<Rejects> rejects;
   if (const auto path = arguments.value("reject-file"))
     rejects.emplace(*path, arguments.number("max-errors").value_or(0));

@@ -1,37 +1,133 @@
 #include "cli/hive_options.h"
 
+#include "core/error.h"
+#include "core/log.h"
+#include "core/strings.h"
+
 namespace ladle {
 namespace {
 
-constexpr std::string_view kNoTables = "Sqoop's flags do not reach warehouse tables";
+using Status = Flag::Status;
+
+void check_partition_flags(const Arguments& arguments) {
+  arguments.require_with("hive-partition-value", "hive-partition-key");
+  arguments.require_with("hcatalog-partition-keys", "hcatalog-partition-values");
+  arguments.require_with("hcatalog-partition-values", "hcatalog-partition-keys");
+  if (arguments.has("hcatalog-table")) arguments.require_with("hive-partition-key", "hive-partition-value");
+  named_partition(arguments);
+}
+
+void warn_of_idle_flags(const Arguments& arguments, std::string_view needed, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (arguments.has(name)) log::warn("tool.BaseSqoopTool", "--{} has no effect without --{}.", name, needed);
+  }
+}
 
 }  // namespace
 
 const FlagGroup& hive_flags() {
-  static const FlagGroup group{"Hive",
-                               {
-                                   {"hive-drop-import-delims", "", "Drop \\n, \\r and \\001 from text values"},
-                                   {"hive-delims-replacement", "TEXT", "Replace each of them"},
-                                   {"hive-import", "", kNoTables, Flag::Status::refused},
-                               }};
+  constexpr std::string_view kNoServer = "ladle talks to the metastore that hive-site.xml names, not to HiveServer2";
+  static const FlagGroup group{
+      "Hive",
+      {
+          {"hive-import", "", "Write to a table, which is created if it is missing"},
+          {"hive-table", "[DATABASE.]NAME", "The table (default: named as the source is)"},
+          {"hive-database", "NAME", "Its database, which must exist (default: default)"},
+          {"hive-overwrite", "", "Replace the rows of the table, or of the partitions written"},
+          {"create-hive-table", "", "Fail if the table exists"},
+          {"external-table-dir", "DIR", "Make a new table external, in this directory"},
+          {"map-column-hive", "COLUMN=TYPE,...", "Types for a new table, such as price=DECIMAL(10,2)"},
+          {"hive-drop-import-delims", "", "Drop \\n, \\r and \\001 from text values"},
+          {"hive-delims-replacement", "TEXT", "Replace each of them"},
+          {"hs2-url", "URL", kNoServer, Status::refused},
+      }};
   return group;
 }
 
 const FlagGroup& hcatalog_flags() {
-  static const FlagGroup group{"HCatalog", {{"hcatalog-table", "NAME", kNoTables, Flag::Status::refused}}};
+  static const FlagGroup group{
+      "Tables and partitions",
+      {
+          {"hcatalog-table", "[DATABASE.]NAME", "An existing table, in whatever format it has"},
+          {"hcatalog-database", "NAME", "Its database (default: default)"},
+          {"hcatalog-partition-keys", "A,B", "Static partition keys; a table's other keys come from the rows"},
+          {"hcatalog-partition-values", "X,Y", "Their values"},
+          {"hive-partition-key", "KEY", "One partition key; with --hive-import and no value, a column of the rows"},
+          {"hive-partition-value", "VALUE", "Its value"},
+          {"hive-home", "DIR", "", Status::ignored},
+          {"hcatalog-home", "DIR", "", Status::ignored},
+      }};
   return group;
 }
 
-void check_hive_flags(const Arguments& /*arguments*/) {}
+const FlagGroup& hcatalog_creation_flags() {
+  static const FlagGroup group{
+      "A new --hcatalog-table",
+      {
+          {"create-hcatalog-table", "", "Create the table; fail if it exists"},
+          {"drop-and-create-hcatalog-table", "", "Replace any table of that name, once the new one is complete"},
+          {"hcatalog-storage-stanza", "CLAUSES", "What follows the columns in CREATE TABLE (default: stored as orc)"},
+          {"hcatalog-external-table", "", "Make it external"},
+      }};
+  return group;
+}
+
+void check_hive_flags(const Arguments& arguments) {
+  arguments.forbid_together("hive-drop-import-delims", {"hive-delims-replacement"});
+  arguments.forbid_together("hcatalog-table", {"hive-import", "target-dir", "warehouse-dir", "export-dir"});
+  arguments.forbid_together("create-hcatalog-table", {"drop-and-create-hcatalog-table"});
+  arguments.require_with("external-table-dir", "hive-import");
+  if (arguments.has("hcatalog-external-table") && !arguments.has("drop-and-create-hcatalog-table")) {
+    arguments.require_with("hcatalog-external-table", "create-hcatalog-table");
+  }
+  if (!arguments.has("hcatalog-table")) {
+    warn_of_idle_flags(
+        arguments, "hcatalog-table",
+        {"hcatalog-database", "create-hcatalog-table", "drop-and-create-hcatalog-table", "hcatalog-storage-stanza"});
+  }
+  if (!uses_warehouse_table(arguments)) {
+    return warn_of_idle_flags(arguments, "hive-import",
+                              {"hive-table", "hive-database", "hive-overwrite", "create-hive-table",
+                               "hive-partition-key", "hcatalog-partition-keys", "map-column-hive"});
+  }
+  arguments.forbid_together("hive-overwrite", {"append"});
+  if (arguments.has("hive-import")) arguments.require_with("query", "hive-table");
+  check_partition_flags(arguments);
+  if (arguments.has("table") || arguments.has("query") || arguments.has("call")) return;
+  for (const char* name : {"hive-table", "hcatalog-table", "external-table-dir"}) {
+    if (arguments.has(name)) fail("--{} would put every table in one place; use --hive-import --hive-database", name);
+  }
+}
 
 bool uses_warehouse_table(const Arguments& arguments) {
   return arguments.has("hive-import") || arguments.has("hcatalog-table");
 }
 
-std::unique_ptr<FileSink> open_table_import(Invocation&, const ReadPlan&, const std::string&) { fail("{}", kNoTables); }
+TableName named_table(const Arguments& arguments, const std::string& source_table) {
+  const std::string family = arguments.has("hcatalog-table") ? "hcatalog" : "hive";
+  const auto database = arguments.value(family + "-database");
+  // A source's schema is not a Hive database.
+  const std::string table =
+      arguments.value(family + "-table").value_or(source_table.substr(source_table.rfind('.') + 1));
+  TableName name = TableName::parse(table, database.value_or(std::string(kDefaultDatabase)));
+  if (database && checked_name(*database, "database") != name.database) {
+    fail("--{0}-table and --{0}-database name different databases", family);
+  }
+  return name;
+}
 
-Columns table_import_columns(Invocation&, const ReadPlan&, const std::string&) { fail("{}", kNoTables); }
-
-std::unique_ptr<Source> open_table_export(Invocation&, const FileSourceOptions&) { fail("{}", kNoTables); }
+PartitionSpec named_partition(const Arguments& arguments) {
+  const std::vector<std::string> keys = split(arguments.text("hcatalog-partition-keys"), ',');
+  const std::vector<std::string> values = split(arguments.text("hcatalog-partition-values"), ',');
+  PartitionSpec spec;
+  if (arguments.has("hcatalog-partition-keys")) {
+    if (keys.size() != values.size())
+      fail("--hcatalog-partition-keys and --hcatalog-partition-values differ in number");
+    for (size_t i = 0; i < keys.size(); ++i) spec.push_back({std::string(trim(keys[i])), std::string(trim(values[i]))});
+  } else if (const auto key = arguments.value("hive-partition-key")) {
+    spec.push_back({*key, arguments.value("hive-partition-value")});
+  }
+  return spec;
+}
 
 }  // namespace ladle

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/connection_options.h"
+#include "cli/hive_import.h"
 #include "cli/hive_options.h"
 #include "cli/import_options.h"
 #include "cli/job_options.h"
@@ -49,6 +50,8 @@ void import_one(Invocation& invocation, const ConnectionSettings& settings, Sele
   const auto start = std::chrono::steady_clock::now();
   const auto output =
       uses_warehouse_table(arguments) ? std::nullopt : std::optional(directory_output(invocation, table));
+  std::optional<Warehouse> warehouse;
+  if (!output) warehouse.emplace(invocation.cluster());
   selection.table = table;
   std::unique_ptr<Connection> leader = connect(settings);
   ReadPlan plan = plan_read(*leader, selection);
@@ -56,12 +59,12 @@ void import_one(Invocation& invocation, const ConnectionSettings& settings, Sele
   const Columns columns = as_sqoop_does ? with_sqoop_types(plan.columns) : plan.columns;
   if (arguments.has("explain")) {
     return print(plan.describe(output ? storable_columns(output->spec, columns)
-                                      : table_import_columns(invocation, plan, table)));
+                                      : table_import_columns(invocation, *warehouse, plan, table)));
   }
 
   log::info(kLogger, "{}", table.empty() ? "Beginning query import." : "Beginning import of " + table);
   const std::unique_ptr<FileSink> sink = output ? std::make_unique<DirectorySink>(*output, columns, invocation.losses())
-                                                : open_table_import(invocation, plan, table);
+                                                : open_table_import(invocation, *warehouse, plan, table);
   int64_t rows = 0;
   {
     // The snapshot ends before publishing, which may have to wait for another job.
@@ -76,6 +79,7 @@ void import_one(Invocation& invocation, const ConnectionSettings& settings, Sele
       log::info("mapreduce.JobBase", "Data successfully validated");
     }
   }
+  if (arguments.has("hive-import")) log::info("hive.HiveImport", "Loading uploaded data into Hive");
   sink->commit();
   record_transfer(invocation, kLogger, rows, sink->bytes_written(), start);
   log::info(kLogger, "Retrieved {} records.", rows);
@@ -119,8 +123,16 @@ void run_import_all_tables(Invocation& invocation) {
 }
 
 std::vector<const FlagGroup*> import_groups(const FlagGroup& own) {
-  return {&own,          &import_output_flags(), &job_flags(), &connection_flags(), &text_flags(), &java_class_flags(),
-          &hive_flags(), &hcatalog_flags(),      &loss_flags()};
+  return {&own,
+          &import_output_flags(),
+          &job_flags(),
+          &connection_flags(),
+          &text_flags(),
+          &java_class_flags(),
+          &hive_flags(),
+          &hcatalog_flags(),
+          &hcatalog_creation_flags(),
+          &loss_flags()};
 }
 
 }  // namespace

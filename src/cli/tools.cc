@@ -9,9 +9,17 @@ namespace ladle {
 
 std::span<const Tool* const> all_tools() {
   static const std::vector<const Tool*> tools = {
-      &eval_tool(),  // In the order that help lists them.
-      &export_tool(),         &help_tool(),        &import_tool(), &import_all_tables_tool(),
-      &list_databases_tool(), &list_tables_tool(), &sql_tool(),    &version_tool(),
+      &create_hive_table_tool(),  // In the order that help lists them.
+      &eval_tool(),
+      &export_tool(),
+      &fs_tool(),
+      &help_tool(),
+      &import_tool(),
+      &import_all_tables_tool(),
+      &list_databases_tool(),
+      &list_tables_tool(),
+      &sql_tool(),
+      &version_tool(),
   };
   return tools;
 }

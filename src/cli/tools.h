@@ -6,8 +6,10 @@
 
 namespace ladle {
 
+const Tool& create_hive_table_tool();
 const Tool& eval_tool();
 const Tool& export_tool();
+const Tool& fs_tool();
 const Tool& help_tool();
 const Tool& import_all_tables_tool();
 const Tool& import_tool();

@@ -1,18 +1,12 @@
 #include "warehouse/table_sink.h"
 
-#include <absl/strings/str_replace.h>
-#include <arrow/array/data.h>
-#include <arrow/type.h>
-
 #include <algorithm>
 #include <deque>
 #include <numeric>
 #include <utility>
 
 #include "catalog/table_format.h"
-#include "core/byte_set.h"
 #include "core/column_builder.h"
-#include "core/column_view.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "warehouse/partition_sorter.h"
@@ -22,21 +16,6 @@
 
 namespace ladle {
 namespace {
-
-ArrayPtr replace_line_breaks(const ArrayPtr& array, std::string_view replacement) {
-  const ColumnView view(*array);
-  if (view.type() != arrow::Type::STRING || !ByteSet("\n\r\1").occurs_in(view.bytes(0, view.rows()))) return array;
-  ColumnBuilder out(array->type, view.rows());
-  for (int64_t row = 0; row < view.rows(); ++row) {
-    if (view.is_null(row)) {
-      out.set_null(row);
-    } else {
-      out.set_bytes(
-          row, absl::StrReplaceAll(view.bytes(row), {{"\n", replacement}, {"\r", replacement}, {"\1", replacement}}));
-    }
-  }
-  return out.finish(view.rows());
-}
 
 // The values of the keys that the spec fixes, which must be the first ones.
 PartitionValues static_values(const HiveTable& table, const PartitionSpec& spec) {
@@ -120,12 +99,8 @@ class TableSink final : public FileSink {
         : sink_(sink), worker_(worker), output_(sink.sorter_ ? sink.sorter_->open() : nullptr) {}
 
     void write(Batch& batch) override {
-      const std::optional<std::string>& replacement = sink_.output_.line_break_replacement;
       std::vector<ArrayPtr> arranged(sink_.targets_.size());
-      for (size_t i = 0; i < sink_.positions_.size(); ++i) {
-        arranged[sink_.positions_[i]] =
-            replacement ? replace_line_breaks(batch.columns[i], *replacement) : batch.columns[i];
-      }
+      for (size_t i = 0; i < sink_.positions_.size(); ++i) arranged[sink_.positions_[i]] = std::move(batch.columns[i]);
       for (size_t i = 0; i < arranged.size(); ++i) {
         if (!arranged[i]) arranged[i] = all_null(sink_.targets_[i].type, batch.rows);
       }

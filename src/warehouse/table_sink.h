@@ -30,7 +30,6 @@ struct TableOutput {
   std::vector<std::string> columns;
   std::optional<Codec> codec;  // For a table that names none.
   DirectoryOutput::Naming naming = DirectoryOutput::Naming::hive;
-  std::optional<std::string> line_break_replacement;  // For each LF, CR and 0x01 in a string.
 };
 
 // Refuses views, and transactional and bucketed tables. Only `commit` uses the warehouse again.

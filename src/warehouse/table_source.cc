@@ -60,11 +60,15 @@ std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& t
 
 std::unique_ptr<FileSource> open_table_source(Warehouse& warehouse, const HiveTable& table, const TableScan& scan,
                                               Losses& losses) {
-  std::vector<InputFile> files = list_table_files(warehouse, table, scan);
+  return open_table_files(table, list_table_files(warehouse, table, scan), {.workers = scan.workers}, losses);
+}
+
+std::unique_ptr<FileSource> open_table_files(const HiveTable& table, std::vector<InputFile> files,
+                                             FileSourceOptions options, Losses& losses) {
   parallel_for(files.size(), kParallelFiles, [&](size_t i) { require_format(files[i], table); });
-  return std::make_unique<FileSource>(
-      std::move(files),
-      FileSourceOptions{.columns = table_columns(table), .matching = Matching::table, .workers = scan.workers}, losses);
+  options.columns = table_columns(table);
+  options.matching = Matching::table;
+  return std::make_unique<FileSource>(std::move(files), std::move(options), losses);
 }
 
 Batch partition_rows(const HiveTable& table, std::span<const PartitionValues> partitions) {

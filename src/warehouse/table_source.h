@@ -24,6 +24,10 @@ std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& t
 std::unique_ptr<FileSource> open_table_source(Warehouse& warehouse, const HiveTable& table, const TableScan& scan,
                                               Losses& losses);
 
+// The same for files that list_table_files gave. It sets the options' columns and matching.
+std::unique_ptr<FileSource> open_table_files(const HiveTable& table, std::vector<InputFile> files,
+                                             FileSourceOptions options, Losses& losses);
+
 // One row of partition_columns(table) for each partition, to decide which ones a filter needs.
 Batch partition_rows(const HiveTable& table, std::span<const PartitionValues> partitions);
 

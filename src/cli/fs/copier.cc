@@ -1,0 +1,115 @@
+#include "cli/fs/copier.h"
+
+#include <fmt/format.h>
+
+#include <random>
+#include <utility>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/parallel.h"
+#include "core/strings.h"
+#include "publish/journal.h"
+#include "storage/copy.h"
+
+namespace ladle::fs {
+namespace {
+
+constexpr std::string_view kDraftPrefix = "._COPYING_";
+
+std::vector<Item> copyable_children(const Item& directory) {
+  std::vector<Item> items = directory.children();
+  std::erase_if(items, [](const Item& item) {
+    return item.info.name.starts_with(kStagingPrefix) || item.info.name.starts_with(kDraftPrefix);
+  });
+  return items;
+}
+
+size_t thread_count(const Call& call) {
+  constexpr int64_t kMostThreads = 256;
+  if (!call.has("t")) return kParallelFiles;
+  const auto count = to_integer(call.value("t"));
+  if (!count || *count < 1 || *count > kMostThreads) fail("-t takes a number from 1 to {}", kMostThreads);
+  return *count;
+}
+
+}  // namespace
+
+Arrival::Arrival(Location target) : target_(std::move(target)) {
+  thread_local std::random_device random;
+  draft_ = target_.parent() / fmt::format("{}{:08x}{:08x}", kDraftPrefix, random(), random());
+}
+
+Arrival::~Arrival() {
+  try {
+    if (!is_published_) draft_.remove();
+  } catch (const std::exception& error) {
+    log::warn("ladle.Fs", "{}", error.what());
+  }
+}
+
+void Arrival::publish(bool replaces) {
+  FileSystem& files = target_.file_system();
+  const auto existing = replaces ? target_.stat() : std::nullopt;
+  if (existing && existing->is_directory) fail_at(target_.to_string(), "Is a directory");
+  // After a swap the draft's name holds the old file, which the destructor removes.
+  if (existing && files.exchange(draft_.path(), target_.path())) return;
+  if (existing) target_.remove();
+  files.rename(draft_.path(), target_.path());
+  is_published_ = true;
+}
+
+void Copier::add(const Item& source, const Location& target, const std::string& shown_target) {
+  const auto existing = target.stat();
+  if (existing || source.info.is_directory) {
+    const Location from = source.location.canonical();
+    const Location to = target.canonical();
+    if (from == to) fail("`{}' to `{}': are identical", source.shown, shown_target);
+    if (from.contains(to)) fail("`{}' to `{}': is a subdirectory of itself", source.shown, shown_target);
+  }
+  if (existing && existing->is_directory != source.info.is_directory) {
+    fail_at(shown_target, existing->is_directory ? "Is a directory" : "Is not a directory");
+  }
+  if (existing && existing->is_directory) {
+    return call_.attempt_each(copyable_children(source), [&](const Item& child) {
+      add(child, target / child.info.name, child_path(shown_target, child.info.name));
+    });
+  }
+  if ((existing && !call_.has("f")) || !targets_.insert(target.path()).second) fail_at(shown_target, "File exists");
+  Unit& unit = units_.emplace_back(target);
+  unit.failed = !call_.attempt([&] { add_below(source, unit.arrival.draft(), unit); });
+}
+
+void Copier::add_below(const Item& source, const Location& to, Unit& unit) {
+  if (!source.info.is_directory) return files_.push_back({source, to, &unit});
+  to.make_directories();
+  for (const Item& child : copyable_children(source)) add_below(child, to / child.info.name, unit);
+  directories_.push_back({source, to, &unit});
+}
+
+void Copier::finish(const Copy& copy) {
+  FileSystem& files = copy.to.file_system();
+  if (copy.unit->failed) return;
+  const bool succeeded = call_.attempt([&] {
+    if (copy.source.info.is_directory) {
+      files.sync_directory(copy.to.path());
+    } else {
+      copy_file(copy.source.location, copy.to);
+    }
+    if (call_.has("p")) files.set_mode_and_time(copy.to.path(), copy.source.info);
+    if (copy.to == copy.unit->arrival.draft()) copy.unit->arrival.publish(call_.has("f"));
+  });
+  if (!succeeded) copy.unit->failed = true;
+}
+
+void Copier::run() {
+  parallel_for(files_.size(), thread_count(call_), [&](size_t i) { finish(files_[i]); });
+  for (const Copy& directory : directories_) finish(directory);
+  std::set<std::string> synced;
+  for (const Unit& unit : units_) {
+    const Location parent = unit.arrival.target().parent();
+    if (synced.insert(parent.path()).second) parent.file_system().sync_directory(parent.path());
+  }
+}
+
+}  // namespace ladle::fs

@@ -1,0 +1,67 @@
+#include <arrow/io/interfaces.h>
+
+#include <numeric>
+
+#include "cli/fs/commands.h"
+#include "core/interrupt.h"
+#include "core/value_format.h"
+#include "formats/format.h"
+#include "storage/copy.h"
+
+namespace ladle::fs {
+namespace {
+
+class StandardOutput final : public OutputFile {
+ public:
+  void write(std::string_view bytes) override { print(bytes); }
+  void close() override {}
+};
+
+void for_each_file(Call& call, const std::function<void(const Item&, OutputFile&)>& show) {
+  call.attempt_each(call.expand(call.operands()), [&](const Item& item) {
+    if (item.info.is_directory) fail_at(item.shown, "Is a directory");
+    StandardOutput output;
+    show(item, output);
+  });
+}
+
+void print_rows(const Item& file, const Format& format) {
+  const auto scan = format.open_scan(file.location, file.info.size, {.format = &format});
+  ReadRequest request{.fields = std::vector<size_t>(scan->field_count()), .columns = scan->typed_columns()};
+  std::iota(request.fields.begin(), request.fields.end(), 0);
+  Losses losses;
+  for (const FileRange& range : scan->split(file.info.size)) {
+    const auto reader = scan->read(range, request, losses);
+    while (const auto batch = reader->next()) {
+      throw_if_interrupted();
+      if (!batch->problems.empty())
+        fail("{}: {}", batch->locate(batch->problems[0].row).to_string(), batch->problems[0].reason);
+      std::string lines;
+      for (int64_t row = 0; row < batch->rows; ++row) {
+        for (const ArrayPtr& column : batch->columns) {
+          lines += display_text(*column, row);
+          lines += &column == &batch->columns.back() ? '\n' : '\t';
+        }
+      }
+      print(lines);
+    }
+  }
+}
+
+}  // namespace
+
+void cat(Call& call) {
+  for_each_file(call, [](const Item& file, OutputFile& output) { copy_content(file.location, output); });
+}
+
+void text(Call& call) {
+  for_each_file(call, [](const Item& file, OutputFile& output) {
+    const Format& format = detect_format(file.location, file.info.size);
+    if (&format != &text_format()) return print_rows(file, format);
+    const Codec codec = detect_stream_codec(file.location);
+    if (codec == Codec::none) return copy_content(file.location, output);
+    copy_stream(*decompress_stream(codec, file.location.file_system().open(file.location.path())), output);
+  });
+}
+
+}  // namespace ladle::fs

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cli/tool.h"
+#include "db/read_plan.h"
+#include "transfer/directory_sink.h"
+#include "warehouse/warehouse.h"
+
+// Where an import meets a warehouse table. `source_table` is empty for a query.
+namespace ladle {
+
+std::unique_ptr<FileSink> open_table_import(Invocation& invocation, Warehouse& warehouse, const ReadPlan& plan,
+                                            const std::string& source_table);
+
+// The columns as that sink would store them, for --explain. It changes no table.
+Columns table_import_columns(Invocation& invocation, Warehouse& warehouse, const ReadPlan& plan,
+                             const std::string& source_table);
+
+}  // namespace ladle

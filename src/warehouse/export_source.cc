@@ -1,0 +1,126 @@
+#include "warehouse/export_source.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/embedded/embedded_catalog.h"
+#include "catalog/table_format.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "warehouse/table_source.h"
+
+namespace ladle {
+namespace {
+
+class RenamedSource final : public Source {
+ public:
+  RenamedSource(std::unique_ptr<FileSource> source, const std::vector<std::string>& names)
+      : source_(std::move(source)), columns_(source_->columns()) {
+    for (size_t i = 0; i < names.size(); ++i) columns_[i].name = names[i];
+  }
+
+  const Columns& columns() const override { return columns_; }
+  size_t split_count() const override { return source_->split_count(); }
+  int64_t estimated_rows() const override { return source_->estimated_rows(); }
+  std::string describe_split(size_t split) const override { return source_->describe_split(split); }
+  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override { return source_->open(worker, split); }
+
+ private:
+  std::unique_ptr<FileSource> source_;
+  Columns columns_;
+};
+
+// For each wanted column, its index in table_columns, if it has one.
+std::vector<std::optional<size_t>> match_to_database(const HiveTable& table, const std::vector<std::string>& wanted,
+                                                     bool needs_all) {
+  const std::vector<std::string> own = names_of(table_columns(table));
+  std::vector<std::optional<size_t>> found(wanted.size());
+  std::ranges::transform(wanted, found.begin(), [&](const std::string& name) { return find_name(own, name); });
+  if (std::ranges::all_of(found, [](const auto& index) { return index.has_value(); })) return found;
+
+  std::vector<size_t> offered;
+  std::vector<std::string> offered_names;
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (i >= table.storage.columns.size() && !find_name(wanted, own[i])) continue;
+    offered.push_back(i);
+    offered_names.push_back(own[i]);
+  }
+  const auto targets = match_columns(offered_names, wanted);
+  if (!targets || (needs_all && offered.size() < wanted.size())) {
+    fail("table {} has the columns ({}), which do not match ({}); name the ones to load with --columns",
+         table.name.to_string(), join(own, ", "), join(wanted, ", "));
+  }
+  std::ranges::fill(found, std::nullopt);
+  for (size_t i = 0; i < offered.size(); ++i) found[(*targets)[i]] = offered[i];
+  return found;
+}
+
+// A metastore cannot be searched by location, so there Hive's layout must give the name away.
+std::vector<TableName> tables_that_may_hold(Catalog& catalog, const Cluster& cluster, const Location& path) {
+  std::vector<TableName> names;
+  if (cluster.is_embedded()) {
+    for (const std::string& database : catalog.list_databases()) {
+      for (const std::string& table : catalog.list_tables(database)) names.push_back({database, table});
+    }
+    return names;
+  }
+  for (Location above = path; above != cluster.warehouse(); above = above.parent()) {
+    const std::string parent = above.parent().name();
+    if (parent.ends_with(".db")) names.push_back({parent.substr(0, parent.rfind('.')), above.name()});
+    if (above.parent() == cluster.warehouse()) names.push_back({std::string(kDefaultDatabase), above.name()});
+  }
+  return names;
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_export_source(const HiveTable& table, std::vector<InputFile> files,
+                                           FileSourceOptions options, Losses& losses) {
+  Columns wanted = std::move(options.columns);
+  std::erase_if(wanted, [](const Column& column) { return column.generated; });
+  const auto found = match_to_database(table, names_of(wanted), options.matching == Matching::chosen_columns);
+  auto source = open_table_files(table, std::move(files), std::move(options), losses);
+  std::vector<size_t> selected;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (!found[i]) {
+      log::warn("mapreduce.ExportJobBase", "{} has no column {}, so it is left to the database.",
+                table.name.to_string(), wanted[i].name);
+      continue;
+    }
+    const Column& own = source->columns()[*found[i]];
+    if (std::ranges::count(selected, *found[i]) > 0) fail("two columns are named like {}; use --columns", own.name);
+    if (own.is_text() && wanted[i].type->id() == arrow::Type::BINARY) {
+      fail("column {} is binary in the database, but text in {}; if that text is hex, use --export-dir", wanted[i].name,
+           table.name.to_string());
+    }
+    selected.push_back(*found[i]);
+    names.push_back(wanted[i].name);
+  }
+  source->select(std::move(selected));
+  return std::make_unique<RenamedSource>(std::move(source), names);
+}
+
+std::optional<TextDialect> escaped_dialect_at(const Cluster& cluster, const Location& path) {
+  const bool may_be_a_table =
+      cluster.is_embedded()
+          ? has_embedded_catalog(cluster.state_directory())
+          : !cluster.settings().get("hive.metastore.uris").value_or("").empty() && cluster.warehouse().contains(path);
+  if (!may_be_a_table) return std::nullopt;
+  const auto catalog = open_catalog(cluster);
+  for (const TableName& name : tables_that_may_hold(*catalog, cluster, path)) {
+    const auto table = catalog->find_table(name);
+    if (!table || table->storage.serde != kLazySimpleSerde) continue;
+    if (!table->storage.serde_parameters.contains("escape.delim") && !table->parameters.contains("escape.delim"))
+      continue;
+    if (cluster.resolve(table->storage.location).canonical().contains(path.canonical())) {
+      return format_of(table->storage, table->parameters).dialect;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ladle

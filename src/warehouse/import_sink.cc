@@ -1,0 +1,167 @@
+#include "warehouse/import_sink.h"
+
+#include <absl/strings/str_replace.h>
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/table_format.h"
+#include "core/byte_set.h"
+#include "core/column_builder.h"
+#include "core/conform.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "core/value_format.h"
+
+namespace ladle {
+namespace {
+
+using arrow::Type;
+
+[[noreturn]] void fail_to_match(const HiveTable& table, const Columns& source, const std::vector<std::string>& known) {
+  std::vector<std::string> shared;
+  std::vector<std::string> unknown;
+  std::vector<std::string> additions;
+  for (const Column& column : source) {
+    const bool is_known = find_name(known, column.name).has_value();
+    (is_known ? shared : unknown).push_back(column.name);
+    if (!is_known) additions.push_back(enclose(field_of(column).name, '`') + " " + field_of(column).type);
+  }
+  if (unknown.empty()) fail("two of the columns ({}) have the same name in Hive; use --columns", join(shared, ", "));
+  fail("table {0} has the columns ({1}), and none named {2}; run ALTER TABLE {0} ADD COLUMNS ({3}){4}",
+       table.name.to_string(), join(known, ", "), join(unknown, ", "), join(additions, ", "),
+       shared.empty() ? "" : ", or import only --columns " + join(shared, ","));
+}
+
+// For each of the source's columns, the table's. Empty for one that a static key's value stands in for.
+std::vector<std::string> match_to_table(const TableOutput& output, const Columns& source) {
+  const HiveTable& table = output.table;
+  const std::vector<std::string> keys = names_of(table.partition_keys);
+  const std::vector<std::optional<std::string>> static_values = resolve_spec(table, output.partition);
+  std::vector<std::string> targets(source.size());
+  std::vector<size_t> data;
+  std::vector<std::string> data_names;
+  for (size_t i = 0; i < source.size(); ++i) {
+    if (const auto key = find_name(keys, source[i].name)) {
+      if (!static_values[*key]) targets[i] = keys[*key];
+    } else {
+      data.push_back(i);
+      data_names.push_back(source[i].name);
+    }
+  }
+  const std::vector<std::string> columns = names_of(table.storage.columns);
+  const auto positions = match_columns(data_names, columns);
+  if (!positions) fail_to_match(table, source, names_of(table_columns(table)));
+  for (size_t i = 0; i < data.size(); ++i) targets[data[i]] = columns[(*positions)[i]];
+  return targets;
+}
+
+// Gives any array that is bound for a string column as strings.
+ArrayPtr spell(const ArrayPtr& array, const std::optional<std::string>& replacement) {
+  const ColumnView view(*array);
+  const bool is_string = view.type() == Type::STRING;
+  if (is_string && !(replacement && ByteSet("\n\r\1").occurs_in(view.bytes(0, view.rows())))) return array;
+  ColumnBuilder out(arrow::utf8(), view.rows());
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    if (view.is_null(row)) {
+      out.set_null(row);
+    } else if (is_string) {
+      const std::string& text = *replacement;
+      out.set_bytes(row, absl::StrReplaceAll(view.bytes(row), {{"\n", text}, {"\r", text}, {"\1", text}}));
+    } else if (view.type() == Type::BINARY) {
+      out.commit_bytes(row, format_hex(out.reserve_bytes(3 * view.bytes(row).size()), view.bytes(row), ' '));
+    } else {
+      out.commit_bytes(row, format_scalar(out.reserve_bytes(kMaxScalarText), view, row, WholeSeconds::point_zero));
+    }
+  }
+  return out.finish(view.rows());
+}
+
+class ImportSink final : public FileSink {
+ public:
+  ImportSink(Warehouse& warehouse, TableOutput output, const Columns& source, std::optional<std::string> replacement,
+             Losses& losses)
+      : replacement_(std::move(replacement)), losses_(losses), columns_(source) {
+    output.naming = DirectoryOutput::Naming::sqoop;
+    Columns kept;
+    const std::vector<std::string> targets = match_to_table(output, source);
+    for (size_t i = 0; i < source.size(); ++i) {
+      if (targets[i].empty()) continue;
+      output.columns.push_back(targets[i]);
+      routes_.push_back({.source = i});
+      kept.push_back(source[i]);
+    }
+    table_ = open_table_sink(warehouse, std::move(output), kept, losses);
+    for (size_t i = 0; i < routes_.size(); ++i) {
+      Column& taken = columns_[routes_[i].source];
+      const Column& target = table_->columns()[i];
+      const Type::type from = taken.type->id();
+      routes_[i].is_spelled = target.is_text() && (from == Type::TIMESTAMP || from == Type::BINARY ||
+                                                   (from == Type::STRING && replacement_));
+      const TypePtr type = from == Type::TIMESTAMP ? wall_clock_type() : taken.type;
+      taken = routes_[i].is_spelled ? Column{.name = target.name, .type = type} : target;
+    }
+  }
+
+  const Columns& columns() const override { return columns_; }
+  std::unique_ptr<BatchWriter> open(size_t worker) override { return std::make_unique<Writer>(*this, worker); }
+  void commit() override { table_->commit(); }
+  int64_t bytes_written() const override { return table_->bytes_written(); }
+
+ private:
+  // Where a column of the table's sink comes from.
+  struct Route {
+    size_t source = 0;
+    bool is_spelled = false;
+  };
+
+  class Writer final : public BatchWriter {
+   public:
+    Writer(ImportSink& sink, size_t worker) : sink_(sink), table_(sink.table_->open(worker)) {}
+
+    void write(Batch& batch) override {
+      const std::vector<ArrayPtr> source = std::exchange(batch.columns, {});
+      for (const Route& route : sink_.routes_) {
+        const Column& target = sink_.table_->columns()[batch.columns.size()];
+        const ProblemReporter reporter(sink_.losses_, batch.problems, target.name);
+        const ArrayPtr& array = source[route.source];
+        batch.columns.push_back(route.is_spelled ? conform(spell(array, sink_.replacement_), target, reporter) : array);
+      }
+      table_->write(batch);
+    }
+
+    void finish() override { table_->finish(); }
+
+   private:
+    ImportSink& sink_;
+    std::unique_ptr<BatchWriter> table_;
+  };
+
+  std::optional<std::string> replacement_;
+  Losses& losses_;
+  Columns columns_;
+  std::vector<Route> routes_;
+  std::unique_ptr<FileSink> table_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSink> open_import_sink(Warehouse& warehouse, TableOutput output, const Columns& source_columns,
+                                           std::optional<std::string> line_break_replacement, Losses& losses) {
+  return std::make_unique<ImportSink>(warehouse, std::move(output), source_columns, std::move(line_break_replacement),
+                                      losses);
+}
+
+Columns imported_columns(const TableOutput& output, const Columns& source_columns) {
+  const Columns all = table_columns(output.table);
+  const std::vector<std::string> targets = match_to_table(output, source_columns);
+  Columns columns = source_columns;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (const auto index = find_name(names_of(all), targets[i])) columns[i] = all[*index];
+  }
+  return columns;
+}
+
+}  // namespace ladle

@@ -1,0 +1,120 @@
+"""Tables stay whole when jobs die, or run at the same time."""
+
+import pytest
+
+from harness import files
+from harness.hive import hcatalog, hive_importing, partition
+from harness.relay import Relay
+from harness.waiting import wait_until
+
+
+@pytest.fixture
+def source(sqlite):
+    sqlite.create("id INTEGER PRIMARY KEY, k INTEGER")
+    sqlite.generate("n, n % 400", 800)
+    return sqlite
+
+
+@pytest.fixture
+def slow_source(postgres):
+    """More bytes than pass a relay before it holds them."""
+    postgres.create("id INT PRIMARY KEY, s TEXT")
+    postgres.generate("n, repeat('x', 600)", 30_000)
+    return postgres
+
+
+def kill_when(job, condition) -> None:
+    wait_until(condition, job)
+    job.process.kill()
+    job.wait()
+
+
+def test_kill_while_reading_keeps_the_old_partition(ladle, hive, slow_source):
+    flags = ["--hive-overwrite", *partition("d")]
+    ladle.run(hive_importing(slow_source), flags, "--where", "id <= 2")
+    with Relay(slow_source) as relay:
+        kill_when(ladle.start(hive_importing(relay.flags()), flags), lambda: relay.held)
+    assert hive.count() == 2
+    assert hive.litter() == []
+
+
+def test_table_killed_between_its_files_and_its_entry_is_finished(ladle, hive, source):
+    hive.run("SHOW TABLES")
+    with hive.catalog_held():
+        kill_when(ladle.start(hive_importing(source), partition("d")), (hive.warehouse / "t/dt=d").exists)
+    assert hive.count() == 800
+    assert hive.litter() == []
+
+
+def test_killed_drop_is_finished(ladle, hive):
+    hive.run("CREATE TABLE t AS SELECT 1 AS id")
+    with hive.catalog_held():
+        kill_when(ladle.start("sql", "-e", "DROP TABLE t"), lambda: not (hive.warehouse / "t").exists())
+    hive.fail("SELECT * FROM t").mentions("does not exist")
+    assert files.tree(hive.warehouse) == {}
+
+
+def test_killed_load_is_finished(ladle, hive):
+    hive.run("CREATE TABLE t (id int) PARTITIONED BY (k int)")
+    moved = files.write("in/f", "1\n")
+    with hive.catalog_held():
+        job = ladle.start("sql", "-e", "LOAD DATA INPATH 'in' INTO TABLE t PARTITION (k=5)")
+        kill_when(job, lambda: not moved.exists())
+    assert hive.rows() == [("1", "5")]
+
+
+def test_kill_amid_the_renames_of_many_partitions_shows_them_all(ladle, hive, source):
+    hive.run("CREATE TABLE h (id int) PARTITIONED BY (k int)")
+    ladle.run(hcatalog("import", source), "--where", "id <= 400 AND k > 0")
+    with hive.catalog_held():
+        job = ladle.start(hcatalog("import", source), "--hive-overwrite", "--where", "id > 400")
+        while job.running and not (hive.warehouse / "h/k=0").exists():
+            pass
+        job.process.kill()
+        job.wait()
+    assert hive.run("SELECT count(*), min(id) FROM h") == ["400\t401"]
+    assert hive.litter() == []
+
+
+def test_same_table_name_into_two_databases_at_once(ladle, hive, mysql, postgres):
+    hive.run("CREATE DATABASE a; CREATE DATABASE b")
+    sources = {"a": (mysql, 100_000), "b": (postgres, 7)}
+    for db, rows in sources.values():
+        db.create("id INT")
+        db.generate("n", rows)
+    flags = ["-m", 1, "--delete-target-dir", "--hive-database"]
+    jobs = [ladle.start(hive_importing(db), flags, name) for name, (db, _) in sources.items()]
+    assert [job.wait().status for job in jobs] == [0, 0]
+    assert (hive.count("a.t"), hive.count("b.t")) == (100_000, 7)
+
+
+def test_jobs_race_to_create_the_catalog_the_table_and_its_partitions(ladle, hive, source):
+    jobs = [ladle.start(hive_importing(source), partition(str(number % 3))) for number in range(9)]
+    assert [job.wait().errors for job in jobs] == [[]] * 9
+    assert hive.run("SELECT dt, count(*) FROM t GROUP BY dt ORDER BY dt") == ["0\t2400", "1\t2400", "2\t2400"]
+    assert hive.litter() == []
+
+
+def test_readers_of_a_table_being_overwritten_see_one_version_or_stop(ladle, hive, source):
+    command = [*hcatalog("import", source), "--hive-overwrite", "--where"]
+    hive.run("CREATE TABLE h (id int) PARTITIONED BY (k int)")
+    ladle.run(command, "id <= 400")
+    writer = ladle.start(command, "id > 400")
+    while True:
+        result = ladle.attempt("sql", "-e", "SELECT count(*), max(id) - min(id) FROM h")
+        assert result.stdout == "400\t399\n" or result.status == 1
+        if not writer.running:
+            break
+    assert writer.wait().status == 0
+
+
+@pytest.mark.parametrize("change", ["DROP TABLE t", "DROP TABLE t; CREATE TABLE t (id int, s string) STORED AS ORC"])
+def test_table_that_changes_under_a_job_gets_none_of_its_files(ladle, hive, slow_source, change):
+    hive.run("CREATE TABLE t (id int, s string)")
+    with Relay(slow_source) as relay:
+        job = ladle.start(hive_importing(relay.flags()), "-m", 1)
+        wait_until(lambda: relay.held, job)
+        hive.run(change)
+        relay.release()
+        job.wait().mentions("dropped or changed")
+    assert hive.data_files() == []
