@@ -148,3 +148,40 @@ def test_sqoops_batching_flags_commit_nothing_early(ladle, db):
     files.write("in/rows", "1,1,a\n")
     assert "Data successfully validated" in ladle.run(command).stderr
     assert db.count() == 2
+
+
+def test_trigger_that_updates_one_shared_row(ladle, server):
+    create_target(server)
+    server.create("total INT", [(0,)], table="tally")
+    body = "UPDATE tally SET total = total + 1"
+    if server.kind == "postgres":
+        server.execute(f"CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {body}; RETURN NEW; END'")
+        body = "EXECUTE FUNCTION bump()"
+    server.execute(f"CREATE TRIGGER counted AFTER INSERT ON t FOR EACH ROW {body}")
+    for part in range(4):
+        files.write(f"in/{part}", "".join(f"{part * 500 + key},1,x\n" for key in files.up_to(500)))
+    ladle.run(exporting(server), "-m", 4)
+    assert server.contents("tally") == [(2000,)]
+
+
+def test_sqlite_conflict_clause_skips_no_duplicate(ladle, sqlite):
+    sqlite.create("id INT PRIMARY KEY ON CONFLICT IGNORE, s TEXT", [(1, "old")])
+    files.write("in/rows", "1,new\n")
+    ladle.fail(exporting(sqlite)).mentions("line 1")
+
+
+def test_view_of_a_table_is_loaded(ladle, server):
+    create_target(server)
+    server.execute("CREATE VIEW v AS SELECT id, n FROM t")
+    files.write("in/rows", "1,2\n")
+    ladle.run(exporting(server, table="v"))
+    assert server.contents() == [*OLD, (1, 2, None)]
+
+
+def test_postgres_table_with_row_security_is_loaded(ladle, postgres):
+    create_target(postgres)
+    postgres.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY", "CREATE POLICY everyone ON t USING (true)")
+    files.write("in/rows", "1,2,a\n")
+    with account(postgres, "pw", "SELECT, INSERT") as user:
+        ladle.run(exporting(login(postgres, user)), "--password", "pw")
+    assert postgres.contents() == [*OLD, (1, 2, "a")]

@@ -13,7 +13,6 @@ CAUSES = {
     "all quoted": (b'"1","ash","3"\n', ["line 1", "--csv"]),
     "too few fields": (b"1,ash,3\n2,elm\n", ["line 2", "fields"]),
     "too many fields": (b"1,ash,3\n2,elm,4,5\n", ["line 2", "fields"]),
-    "other null text": (b"1,ash,NULL\n", ["line 1", "height", "--input-null-non-string"]),
     "other encoding": ("1,白蜡树,3\n".encode("gbk"), ["line 1", "--input-encoding"]),
 }
 
@@ -28,6 +27,12 @@ def test_likely_cause(ladle, sqlite, content, named):
     files.write("in/trees.txt", content)
     ladle.fail(exporting(sqlite)).mentions("trees.txt", *named)
     assert sqlite.count() == 0
+
+
+def test_other_null_text_suggests_the_flag(ladle, sqlite):
+    create_trees(sqlite)
+    files.write("in/trees.txt", "1,ash,\\N\n")
+    ladle.fail(exporting(sqlite), "--input-null-non-string", "-").mentions("height", "--input-null-non-string")
 
 
 def test_unparsable_value_names_file_line_column_and_value(ladle, db):

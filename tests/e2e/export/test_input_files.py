@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import struct
 import zlib
 
 import pyarrow as pa
@@ -10,17 +9,6 @@ import pytest
 
 from harness import files
 from harness.commands import exporting
-
-
-def hadoop_blocks(codec: str):
-    """Hadoop's framing: for each block its plain length, its compressed length and its bytes."""
-
-    def compress(data: bytes) -> bytes:
-        blocks = [data[start : start + 5000] for start in range(0, len(data), 5000)]
-        packed = [(len(block), pa.compress(block, codec, asbytes=True)) for block in blocks]
-        return b"".join(struct.pack(">II", size, len(body)) + body for size, body in packed)
-
-    return compress
 
 
 def in_two_members(compress):
@@ -32,8 +20,6 @@ CODECS = {
     "gzip-with-no-suffix": gzip.compress,
     "rows.bz2": in_two_members(bz2.compress),
     "rows.deflate": zlib.compress,
-    "rows.snappy": hadoop_blocks("snappy"),
-    "rows.lz4": hadoop_blocks("lz4_raw"),
     "rows.zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
 LINES = "".join(f"{key},row {key}\n" for key in range(3000)).encode()

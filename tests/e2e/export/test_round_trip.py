@@ -48,6 +48,16 @@ def test_random_rows(ladle, db, layout):
     assert_round_trip(ladle, db, [layout])
 
 
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_random_rows_through_an_update(ladle, db, mode):
+    create_random_table(db, seed=f"{db.kind}/{mode}", rows=600)
+    before = db.exact_contents()
+    ladle.run(importing(db), "--as-parquetfile")
+    db.execute("DELETE FROM t", f"INSERT INTO t (id) SELECT n - 1 FROM {db.numbers(600)}")
+    ladle.run(exporting(db, "out"), "--update-key", "id", "--update-mode", mode)
+    assert db.exact_contents() == before
+
+
 def test_random_rows_without_local_infile(ladle, mysql_without_local_infile):
     create_random_table(mysql_without_local_infile, seed="prepared", rows=1200)
     assert_round_trip(ladle, mysql_without_local_infile, ONE_PER_FORMAT)

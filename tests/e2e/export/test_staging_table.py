@@ -37,6 +37,20 @@ def test_conflict_while_moving_leaves_the_target(ladle, target):
     assert target.contents() == [(1,)]
 
 
+@pytest.mark.parametrize("spelling", ["t", "T"])
+def test_target_cannot_be_its_own_stage(ladle, target, spelling):
+    files.write("in/rows", "2\n")
+    ladle.fail(exporting(target), "--staging-table", spelling, "--clear-staging-table")
+    assert target.contents() == [(1,)]
+
+
+def test_target_under_its_qualified_name_cannot_be_its_own_stage(ladle, target):
+    schema = {"postgres": "public", "sqlite": "main"}.get(target.kind, target.name)
+    files.write("in/rows", "2\n")
+    ladle.fail(exporting(target), "--staging-table", f"{schema}.t", "--clear-staging-table")
+    assert target.contents() == [(1,)]
+
+
 def test_missing_stage_is_named(ladle, target):
     files.write("in/rows", "2\n")
     ladle.fail(exporting(target), "--staging-table", "absent").mentions("absent")

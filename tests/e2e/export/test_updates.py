@@ -121,12 +121,11 @@ def test_failed_update_changes_nothing(ladle, db):
     ("flags", "named"),
     [
         (["--update-key", "absent"], "absent"),
-        (["--update-key", "id", "--columns", "s,n"], "--columns"),
+        (["--update-key", "id", "--columns", "s,n"], "--update-key"),
         (["--update-key", "id", "--update-mode", "sometimes"], "sometimes"),
         (["--update-key", "id", "--staging-table", "s"], "--staging-table"),
         (["--update-key", "id", "--replace"], "--replace"),
         (["--clear-staging-table"], "--staging-table"),
-        (["--staging-table", "T"], "--staging-table"),
         (["--call", "p"], "--call"),
     ],
 )
@@ -135,3 +134,31 @@ def test_contradictory_flags_are_refused(ladle, sqlite, flags, named):
     files.write("in/rows", "1,new,0\n")
     assert named in ladle.fail(exporting(sqlite), flags).stderr
     assert sqlite.contents() == OLD
+
+
+def test_allowinsert_never_overwrites_a_row_with_another_key(ladle, db):
+    db.create("id INT PRIMARY KEY, email VARCHAR(9) UNIQUE, n INT", [(1, "a", 0)])
+    files.write("in/rows", "2,a,5\n")
+    ladle.fail(exporting(db), "--update-key", "id", UPSERT).mentions("line 1")
+    assert db.contents() == [(1, "a", 0)]
+
+
+def test_allowinsert_by_a_unique_column_leaves_the_generated_key(ladle, server):
+    server.create("id SERIAL PRIMARY KEY, code VARCHAR(9) UNIQUE, n INT", [(50, "a", 0)])
+    files.write("in/rows", "a,1\nb,2\n")
+    ladle.run(exporting(server), "--columns", "code,n", "--update-key", "code", UPSERT)
+    assert server.rows("SELECT id = 50, code, n FROM t ORDER BY code") == [(True, "a", 1), (False, "b", 2)]
+
+
+def test_keys_match_by_the_columns_collation(ladle, mysql_family):
+    mysql_family.create("code VARCHAR(9) CHARSET latin1 PRIMARY KEY, n INT", [("É", 0)])
+    files.write("in/rows", "é,1\n")
+    assert ladle.report(exporting(mysql_family), "--update-key", "code")["updated"] == 1
+    assert mysql_family.value("SELECT n FROM t") == 1
+
+
+def test_wide_keys_are_not_compared_as_doubles(ladle, server):
+    server.create("k DECIMAL(25,0) PRIMARY KEY, n INT", [(10**22, 0), (10**22 + 1, 0)])
+    files.write("in/rows", f"{10**22 + 1},1\n")
+    ladle.run(exporting(server), "--update-key", "k")
+    assert server.contents() == [(10**22, 0), (10**22 + 1, 1)]

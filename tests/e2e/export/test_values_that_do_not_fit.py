@@ -127,3 +127,22 @@ def test_sql_mode_does_not_change_text(ladle, mariadb, mode):
     mariadb.execute("UPDATE t SET s = 'old'")
     ladle.run(exporting(flags), "--update-key", "id")
     assert mariadb.contents() == rows
+
+
+@pytest.mark.parametrize(("declared", "value"), [("DECIMAL(30,2)", "123456789012345678901.23"), ("REAL", "NaN")])
+def test_sqlite_value_that_its_storage_would_change_stops(ladle, sqlite, declared, value):
+    sqlite.create(f"victim {declared}")
+    files.write("in/rows", f"{value}\n")
+    ladle.fail(exporting(sqlite)).mentions("victim", value)
+
+
+def test_wall_clock_time_that_the_zone_skips_stops(ladle, postgres):
+    postgres.create("seen timestamptz")
+    files.write("in/rows", "2021-03-14 02:30:00\n")
+    ladle.fail(exporting(postgres), "--time-zone", "America/New_York").mentions("seen", "zones")
+
+
+def test_nanoseconds_stop(ladle, postgres):
+    postgres.create("seen timestamp")
+    files.write_table("in/rows", pa.table({"seen": pa.array([1001], pa.timestamp("ns"))}), "parquet")
+    ladle.fail(exporting(postgres)).mentions("seen", "rounding")

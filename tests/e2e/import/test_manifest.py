@@ -21,8 +21,8 @@ def test_manifest_lists_each_files_rows_bytes_and_checksum(ladle, source, file_f
     manifest = files.manifest()
     listed = {entry["name"]: (entry["rows"], entry["bytes"]) for entry in manifest["files"]}
     assert listed == {path.name: (len(files.file_ids(path)), path.stat().st_size) for path in files.parts()}
-    assert len({entry["checksum"] for entry in manifest["files"]}) == 3
-    assert manifest["version"] == 1
+    assert len({entry["xxh3"] for entry in manifest["files"]}) == 3
+    assert manifest["format_version"] == 1
     assert [column["name"] for column in manifest["columns"]] == ["id", "price"]
 
 

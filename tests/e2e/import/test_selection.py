@@ -114,3 +114,36 @@ def test_generated_column_is_imported(ladle, db):
 
 def test_validate_compares_the_row_count(ladle, birds):
     assert "Data successfully validated" in ladle.run(importing(birds), "--validate").stderr
+
+
+def test_query_may_end_in_a_comment(ladle, birds):
+    ladle.run(querying(birds, "SELECT id FROM t WHERE $CONDITIONS -- every bird"), "--split-by", "id")
+    assert files.ids() == [1, 2, 3]
+
+
+def test_query_with_a_limit_is_limited_once(ladle, db):
+    db.create("id INT PRIMARY KEY")
+    db.generate("n", 5000)
+    ladle.run(querying(db, "SELECT id FROM t ORDER BY id LIMIT 3000"), "--split-by", "id")
+    assert files.ids() == files.up_to(3000)
+
+
+def test_one_mapper_keeps_the_querys_order(ladle, birds):
+    ladle.run(querying(birds, "SELECT name FROM t WHERE $CONDITIONS ORDER BY grams DESC"), "-m", 1)
+    assert files.text() == "heron\nswift\nwren\n"
+
+
+def test_query_with_a_repeated_label_is_refused_as_in_sqoop(ladle, birds):
+    ladle.fail(querying(birds, "SELECT a.id, b.id FROM t a, t b WHERE $CONDITIONS"), "-m", 1).mentions("id", "AS")
+
+
+def test_mysql_invisible_column_is_imported(ladle, mysql_family):
+    mysql_family.create("id INT, hidden INT INVISIBLE DEFAULT 5", [(1,)])
+    ladle.run(importing(mysql_family))
+    assert files.lines() == ["1,5"]
+
+
+def test_mysql_select_limit_of_the_session_drops_no_rows(ladle, mysql_family):
+    mysql_family.create("id INT PRIMARY KEY", [(1,), (2,), (3,)])
+    ladle.run(importing(mysql_family.flags(sessionVariables="sql_select_limit=2")))
+    assert files.ids() == [1, 2, 3]

@@ -87,6 +87,54 @@ def test_binary_key(ladle, mysql_family):
     assert_shared(4)
 
 
+@pytest.mark.parametrize(
+    ("declared", "value", "key"),
+    [
+        ("ENUM('west', 'east', 'north')", "n % 3 + 1", "k, id"),
+        ("SET('west', 'east')", "n % 3", "k, id"),
+        ("FLOAT", "n % 9 / 7", "k, id"),
+        ("DECIMAL(30,0)", f"{10**25} + n", "k"),
+        ("BIT(16)", "n", "k"),
+        ("TIME(6)", "SEC_TO_TIME(n / 8 - 200)", "k"),
+        ("DATETIME(6)", "'2020-01-01' + INTERVAL n MICROSECOND", "k"),
+        ("TEXT", "CONCAT(n, '\\\\ and a tail beyond the prefix')", "k(8)"),
+        ("VARCHAR(9) CHARSET latin1", "CONCAT('é', n)", "k DESC"),
+    ],
+    ids=lambda parameter: parameter[:8],
+)
+def test_mysql_keys_that_sort_unlike_their_text(ladle, mysql_family, declared, value, key):
+    mysql_family.create(f"id INT, k {declared}, PRIMARY KEY ({key})")
+    mysql_family.generate(f"n, {value}", 4000)
+    ladle.run(importing(mysql_family, target="table"), "-m", 4)
+    ladle.run(querying(mysql_family, "SELECT * FROM t WHERE $CONDITIONS", "query"), "--split-by", "k")
+    assert files.ids("table") == files.ids("query") == files.up_to(4000)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "md5(n::text)::uuid",
+        "n % 2 = 0",
+        "CASE n % 5 WHEN 0 THEN 'NaN' WHEN 1 THEN '-Infinity' ELSE n / 7.0 END::real",
+        "timestamptz '2021-11-07 05:00+00' + n * interval '1.000001 second'",
+        "sha256(n::text::bytea)",
+    ],
+    ids=["uuid", "boolean", "real", "timestamptz", "bytea"],
+)
+def test_postgres_query_split_by_any_ordered_type(ladle, postgres, value):
+    postgres.execute(f"CREATE TABLE t AS SELECT n, {value} AS k FROM {postgres.numbers(6000)}")
+    query = querying(postgres, "SELECT * FROM t WHERE $CONDITIONS")
+    ladle.run(query, "--split-by", "k", "--as-parquetfile", env={"TZ": "America/New_York"})
+    assert files.ids() == files.up_to(6000)
+
+
+def test_sqlite_column_that_hides_the_rowid(ladle, sqlite):
+    sqlite.create("id INT, rowid INT")
+    sqlite.generate("n, NULLIF(n % 3, 0)", 5000)
+    ladle.run(importing(sqlite), "-m", 4)
+    assert files.ids() == files.up_to(5000)
+
+
 def test_split_column_that_is_mostly_null(ladle, db):
     db.create("id INT PRIMARY KEY, k INT")
     db.generate("n, CASE WHEN n % 1000 = 0 THEN n END", ROWS)
