@@ -12,7 +12,7 @@ namespace ladle {
 inline constexpr size_t kMaxValueBytes = size_t{1} << 30;
 
 // Copies inline up to 32 bytes, which most values are. Returns the end of the copy.
-inline char* copy_bytes(char* out, std::string_view text) {
+[[gnu::always_inline]] inline char* copy_bytes(char* out, std::string_view text) {
   const char* in = text.data();
   const size_t size = text.size();
   const auto copy_both_ends = [&]<size_t kWidth>() {

@@ -138,7 +138,7 @@ char* format_float(char* out, float value) { return format_java_float(out, value
 
 char* format_float(char* out, double value) { return format_java_float(out, value); }
 
-char* format_decimal(char* out, Int128 unscaled, int scale) {
+char* format_any_decimal(char* out, Int128 unscaled, int scale) {
   constexpr int kDigitsIn64Bits = 19;
   if (unscaled < 0) *out++ = '-';
   const UInt128 magnitude = unscaled < 0 ? -static_cast<UInt128>(unscaled) : static_cast<UInt128>(unscaled);

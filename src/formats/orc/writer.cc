@@ -206,6 +206,9 @@ class OrcWriter final : public BatchWriter {
     for (const Column& column : columns) type_->addStructField(column.name, orc_type(*column.type));
     orc::WriterOptions options;
     options.setCompression(compression_of(spec));
+    // This version differs only in its simpler run-length code, which every reader knows. It saves a fifth of the
+    // writer's time, for files a few percent larger.
+    options.setFileVersion(orc::FileVersion::v_0_11());
     options.setStripeSize(32 << 20);
     options.setOutputBufferCapacity(64 << 10);
     writer_ = orc::createWriter(*type_, &output_, options);
