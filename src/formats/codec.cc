@@ -1,5 +1,6 @@
 #include "formats/codec.h"
 
+#include <arrow/io/buffered.h>
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 
@@ -10,6 +11,7 @@
 #include "core/arrow_status.h"
 #include "core/strings.h"
 #include "formats/arrow_output.h"
+#include "formats/hadoop_blocks.h"
 
 namespace ladle {
 namespace {
@@ -20,7 +22,7 @@ struct CodecInfo {
   std::string_view alias;
   std::string_view suffix;
   std::string_view signature;
-  std::optional<arrow::Compression::type> stream;  // Set where Arrow's stream is also Hadoop's.
+  std::optional<arrow::Compression::type> stream;
 };
 
 constexpr std::array<CodecInfo, 8> kCodecs = {{
@@ -28,8 +30,8 @@ constexpr std::array<CodecInfo, 8> kCodecs = {{
     {Codec::gzip, "gzip", "zlib", ".gz", "\x1f\x8b\x08", arrow::Compression::GZIP},
     {Codec::deflate, "deflate", "default", ".deflate", "", arrow::Compression::GZIP},
     {Codec::bzip2, "bzip2", "bz2", ".bz2", "BZh", arrow::Compression::BZ2},
-    {Codec::snappy, "snappy", "snappy", ".snappy", "", std::nullopt},
-    {Codec::lz4, "lz4", "lz4", ".lz4", "\x04\x22\x4d\x18", std::nullopt},
+    {Codec::snappy, "snappy", "snappy", ".snappy", "", arrow::Compression::SNAPPY},
+    {Codec::lz4, "lz4", "lz4", ".lz4", "\x04\x22\x4d\x18", arrow::Compression::LZ4},
     {Codec::zstd, "zstd", "zstandard", ".zst", "\x28\xb5\x2f\xfd", arrow::Compression::ZSTD},
     {Codec::lzo, "lzo", "lzop", ".lzo", "\x89LZO", std::nullopt},
 }};
@@ -38,13 +40,16 @@ const CodecInfo& info_of(Codec codec) { return kCodecs[static_cast<size_t>(codec
 
 std::unique_ptr<arrow::util::Codec> make_stream_codec(Codec codec) {
   const auto& stream = info_of(codec).stream;
-  if (!stream) fail("text compressed with {} is not supported; use gzip, deflate, bzip2 or zstd", name_of(codec));
+  if (!stream)
+    fail("text compressed with {} is not supported; use gzip, deflate, bzip2, snappy, lz4 or zstd", name_of(codec));
   if (*stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(*stream));
   arrow::util::GZipCodecOptions options;
   options.compression_level = 6;  // zlib's and Hadoop's default; Arrow's is the slowest.
   options.gzip_format = codec == Codec::gzip ? arrow::util::GZipFormat::GZIP : arrow::util::GZipFormat::ZLIB;
   return unwrap(arrow::util::Codec::Create(*stream, options));
 }
+
+bool is_in_blocks(Codec codec) { return codec == Codec::snappy || codec == Codec::lz4; }
 
 class CompressingFile final : public OutputFile {
  public:
@@ -97,16 +102,25 @@ Codec detect_stream_codec(std::string_view name, std::string_view head) {
 }
 
 std::unique_ptr<OutputFile> compress_stream(Codec codec, OutputFile& file) {
+  if (is_in_blocks(codec)) return write_hadoop_blocks(make_stream_codec(codec), file);
   return std::make_unique<CompressingFile>(codec, file);
 }
 
 std::shared_ptr<arrow::io::InputStream> decompress_stream(Codec codec, std::shared_ptr<arrow::io::InputStream> input) {
+  std::unique_ptr<arrow::util::Codec> decoder = make_stream_codec(codec);
+  if (is_in_blocks(codec)) {
+    // The lz4 program's files have the same suffix as Hadoop's, and a signature.
+    const std::string_view signature = info_of(Codec::lz4).signature;
+    input = unwrap(arrow::io::BufferedInputStream::Create(64 << 10, arrow::default_memory_pool(), input));
+    if (unwrap(input->Peek(std::ssize(signature))) != signature) return read_hadoop_blocks(std::move(decoder), input);
+    decoder = unwrap(arrow::util::Codec::Create(arrow::Compression::LZ4_FRAME));
+  }
   // The stream only borrows its codec, so one owner holds both.
   struct Owner {
     std::unique_ptr<arrow::util::Codec> codec;
     std::shared_ptr<arrow::io::InputStream> stream;
   };
-  const auto owner = std::make_shared<Owner>(make_stream_codec(codec), std::move(input));
+  const auto owner = std::make_shared<Owner>(std::move(decoder), std::move(input));
   owner->stream = unwrap(arrow::io::CompressedInputStream::Make(owner->codec.get(), owner->stream));
   return {owner, owner->stream.get()};
 }

@@ -14,7 +14,11 @@ namespace ladle {
 RecordStream::RecordStream(const TextFile& file, const FileRange& range) : file_(file), tokenizer_(file.dialect) {
   input_ = unwrap(arrow::io::RandomAccessFile::GetStream(file.location.file_system().open(file.location.path()),
                                                          range.begin, range.end - range.begin));
-  if (file.codec != Codec::none) input_ = decompress_stream(file.codec, input_);
+  try {
+    if (file.codec != Codec::none) input_ = decompress_stream(file.codec, input_);
+  } catch (const Error& error) {
+    fail("cannot read {}: {}", file.location.to_string(), error.what());
+  }
   if (!is_utf8_name(file.dialect.encoding)) transcoder_.emplace(file.dialect.encoding, "UTF-8");
 }
 
