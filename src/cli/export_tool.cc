@@ -49,6 +49,10 @@ void check_export_flags(const Arguments& arguments) {
   arguments.forbid_together("call", {"table", "staging-table", "update-key", "replace"});
   arguments.forbid_together("update-key", {"staging-table", "replace"});
   arguments.require_with("clear-staging-table", "staging-table");
+  if (arguments.has("staging-table") &&
+      equals_ignoring_case(arguments.text("staging-table"), arguments.text("table"))) {
+    fail("--staging-table must name another table than --table");
+  }
   arguments.require_with("reject-file", "max-errors");
   const int64_t most_errors = arguments.number("max-errors").value_or(0);
   if (most_errors < 0) fail("--max-errors cannot be negative");

@@ -156,8 +156,10 @@ ArrayPtr ValueParser::parse_all(std::span<const Field> fields, const ProblemRepo
 Parsed ValueParser::store_integer(std::string_view text, int64_t row, ColumnBuilder& out) const {
   Int128 value = 0;
   Parsed result = parse_decimal(text, kMaxDecimalDigits, 0, value);
-  if (result == Parsed::malformed && (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false"))) {
-    value = equals_ignoring_case(text, "true") ? 1 : 0;
+  // A TINYINT is MySQL's boolean, so it takes the short words too.
+  const auto truth = result == Parsed::malformed ? parse_boolean(text) : std::nullopt;
+  if (truth && (id_ == arrow::Type::INT8 || equals_ignoring_case(text, *truth ? "true" : "false"))) {
+    value = *truth ? 1 : 0;
     result = Parsed::exact;
   }
   if (value > largest_ || value < -static_cast<Int128>(largest_) - 1) return Parsed::out_of_range;

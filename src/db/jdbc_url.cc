@@ -34,11 +34,13 @@ JdbcUrl JdbcUrl::parse(std::string_view text) {
   text.remove_prefix(scheme_end + 1);
 
   if (const size_t query = text.find('?'); query != std::string_view::npos) {
+    // To PostgreSQL's driver a plus is a space. In MySQL's URLs it starts an offset such as +08:00.
+    const std::string_view plus = url.scheme == "postgresql" ? " " : "+";
     // XML files, where URLs are often copied from, spell the ampersand out.
     for (const std::string& pair : split(replace_all(text.substr(query + 1), "&amp;", "&"), '&')) {
       const size_t equals = pair.find('=');
       url.properties[to_lower(pair.substr(0, equals))] =
-          equals == std::string::npos ? "true" : percent_decode(pair.substr(equals + 1));
+          equals == std::string::npos ? "true" : percent_decode(replace_all(pair.substr(equals + 1), "+", plus));
     }
     text = text.substr(0, query);
   }

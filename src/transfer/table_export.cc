@@ -222,7 +222,10 @@ LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarg
 LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects) {
   Connection& admin = *spare_connection_;
   LoadTarget staging{.table = require_table(admin, request_.staging_table)};
-  if (staging.table.sql_name == table_.sql_name) fail("the staging table must not be the target table");
+  // A view could be the target under another name, and would be emptied.
+  if (staging.table.is_view || equals_ignoring_case(staging.table.sql_name, table_.sql_name)) {
+    fail("--staging-table must name a table, and another one than --table");
+  }
   staging.facts = admin.inspect_for_load(staging.table);
   const auto positions = match_columns(names_of(table_.columns), names_of(staging.table.columns));
   for (const Column& column : target.columns) {

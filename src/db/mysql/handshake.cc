@@ -12,14 +12,19 @@
 namespace ladle::mysql {
 namespace {
 
-enum class Tls : uint8_t { disabled, preferred, required, verified };
+enum class Tls : uint8_t { disabled, preferred, required, verified_authority, verified_identity };
 
 // Connector/J's sslMode and its older flags, and MariaDB's spellings.
 Tls tls_mode(const JdbcUrl& url) {
   static const std::map<std::string, Tls> kModes = {
-      {"disabled", Tls::disabled},        {"disable", Tls::disabled},     {"preferred", Tls::preferred},
-      {"required", Tls::required},        {"trust", Tls::required},       {"verify_ca", Tls::verified},
-      {"verify_identity", Tls::verified}, {"verify_full", Tls::verified},
+      {"disabled", Tls::disabled},
+      {"disable", Tls::disabled},
+      {"preferred", Tls::preferred},
+      {"required", Tls::required},
+      {"trust", Tls::required},
+      {"verify_ca", Tls::verified_authority},
+      {"verify_identity", Tls::verified_identity},
+      {"verify_full", Tls::verified_identity},
   };
   if (const auto mode = url.property("sslMode")) {
     const auto found = kModes.find(replace_all(to_lower(*mode), "-", "_"));
@@ -27,13 +32,13 @@ Tls tls_mode(const JdbcUrl& url) {
     return found->second;
   }
   if (url.flag("useSSL") == false) return Tls::disabled;
-  if (url.flag("verifyServerCertificate") == true) return Tls::verified;
+  if (url.flag("verifyServerCertificate") == true) return Tls::verified_authority;
   return url.flag("requireSSL") == true || url.flag("useSSL") == true ? Tls::required : Tls::preferred;
 }
 
 void set_tls(MYSQL* handle, const JdbcUrl& url, Tls tls) {
   const my_bool enabled = tls != Tls::disabled ? 1 : 0;
-  const my_bool verified = tls == Tls::verified ? 1 : 0;
+  const my_bool verified = tls > Tls::required ? 1 : 0;
   mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &enabled);
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verified);
   if (tls < Tls::required) {
@@ -45,7 +50,16 @@ void set_tls(MYSQL* handle, const JdbcUrl& url, Tls tls) {
   if (tls == Tls::disabled) return;
   if (const auto certificate = url.property("sslCert")) mysql_options(handle, MYSQL_OPT_SSL_CERT, certificate->c_str());
   if (const auto key = url.property("sslKey")) mysql_options(handle, MYSQL_OPT_SSL_KEY, key->c_str());
-  if (tls != Tls::verified) return;
+  if (tls <= Tls::required) return;
+  if (tls == Tls::verified_authority) {
+    // The library's own check adds the host's name to the handshake's verdict on the chain.
+    thread_local const MYSQL* connecting = nullptr;
+    connecting = handle;
+    int (*const check_chain)(void*, unsigned) = [](void*, unsigned) {
+      return connecting->net.tls_verify_status != 0 ? 1 : 0;
+    };
+    mysql_optionsv(handle, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, check_chain);
+  }
   for (const char* name : {"sslCa", "serverSslCert", "trustCertificateKeyStoreUrl"}) {
     const auto path = url.property(name);
     if (!path) continue;

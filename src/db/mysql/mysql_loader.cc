@@ -151,7 +151,10 @@ class MysqlLoader final : public Loader {
     const size_t count = rows.indexes.size();
     const size_t width = encoders_.size();
     auto statement = inserts_.find(count);
-    if (statement == inserts_.end()) statement = inserts_.emplace(count, connection_.prepare(insert_sql(count))).first;
+    if (statement == inserts_.end()) {
+      const std::string tuple = "(" + join(std::vector<std::string>(width, "?"), ",") + ")";
+      statement = inserts_.emplace(count, connection_.prepare(insert_sql(std::vector(count, tuple)))).first;
+    }
     parameters_.resize(count * width);
     slots_.resize(count * width);
     for (size_t row = 0; row < count; ++row) {
@@ -161,6 +164,11 @@ class MysqlLoader final : public Loader {
     }
     MYSQL_STMT* const handle = statement->second.get();
     if (mysql_stmt_bind_param(handle, parameters_.data()) != 0 || mysql_stmt_execute(handle) != 0) {
+      // This error does not say which parameter it is about; the same row as text gets one that does.
+      constexpr unsigned kUnconvertibleParameter = 3988;
+      if (count == 1 && mysql_stmt_errno(handle) == kUnconvertibleParameter) {
+        connection_.execute(insert_sql({literal_tuple(rows)}));
+      }
       MysqlConnection::fail_on_statement(handle);
     }
     const int64_t existing =
@@ -180,10 +188,9 @@ class MysqlLoader final : public Loader {
     return rows - (affected - 2 * changed);
   }
 
-  std::string insert_sql(size_t rows) const {
-    const std::string tuple = "(" + join(std::vector<std::string>(encoders_.size(), "?"), ",") + ")";
+  std::string insert_sql(const std::vector<std::string>& tuples) const {
     std::string sql = fmt::format("INSERT INTO {} ({}) VALUES {}", target_.table.sql_name,
-                                  column_list(connection_, target_.columns), join(std::vector(rows, tuple), ","));
+                                  column_list(connection_, target_.columns), join(tuples, ","));
     if (target_.mode != Mode::native_upsert) return sql;
     std::vector<std::string> assignments;
     for (const Column& column : target_.columns) {
@@ -192,12 +199,16 @@ class MysqlLoader final : public Loader {
     return sql + " ON DUPLICATE KEY UPDATE " + join(assignments, ", ");
   }
 
-  int64_t call(const Rows& row) {
-    std::vector<std::string> arguments;
-    arguments.reserve(encoders_.size());
+  std::string literal_tuple(const Rows& row) const {
+    std::vector<std::string> values;
+    values.reserve(encoders_.size());
     for (size_t i = 0; i < encoders_.size(); ++i)
-      arguments.push_back(encoders_[i].literal(row.columns[i], row.indexes[0]));
-    connection_.execute(fmt::format("{}({})", target_.table.sql_name, join(arguments, ", ")));
+      values.push_back(encoders_[i].literal(row.columns[i], row.indexes[0]));
+    return "(" + join(values, ", ") + ")";
+  }
+
+  int64_t call(const Rows& row) {
+    connection_.execute(target_.table.sql_name + literal_tuple(row));
     require_no_changed_value();
     return 0;
   }

@@ -61,8 +61,10 @@ pg_conn* open_connection(const ConnectionSettings& settings) {
   names.push_back(nullptr);
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection(PQconnectdbParams(names.data(), values.data(), 0), PQfinish);
   if (PQstatus(connection.get()) != CONNECTION_OK) {
-    fail("cannot connect to PostgreSQL at {}: {}", settings.url.address(),
-         on_one_line(PQerrorMessage(connection.get())));
+    // libpq tries with TLS and then without, often to the same end.
+    std::vector<std::string> lines = split(PQerrorMessage(connection.get()), '\n');
+    lines.erase(std::ranges::unique(lines).begin(), lines.end());
+    fail("cannot connect to PostgreSQL at {}: {}", settings.url.address(), on_one_line(join(lines, " ")));
   }
   PQsetNoticeProcessor(
       connection.get(), [](void*, const char* notice) { log::debug("ladle.PostgreSQL", "{}", on_one_line(notice)); },
@@ -84,7 +86,7 @@ DatabaseError error_of(const PGresult* result) {
   }
   // COPY names the column only in the context, after a line number that means nothing to the user.
   const std::string context = field(PG_DIAG_CONTEXT);
-  if (const size_t column = context.find(", column "); context.starts_with("COPY") && column != std::string::npos) {
+  if (const size_t column = context.find(", column ", context.rfind("COPY ")); column != std::string::npos) {
     message += context.substr(column, context.find(':', column) - column);
   }
   // Data, constraint, trigger, check option, size limit, and raised by PL/pgSQL.

@@ -186,8 +186,10 @@ class TextReader final : public BatchReader {
       problems.insert(problems.begin(), {0, Loss::fields, "", "the line names the columns: add --header"});
       return;
     }
+    const bool has_number = std::ranges::any_of(file_->sample.first_record,
+                                                [](const std::string& value) { return to_integer(value).has_value(); });
     for (Problem& problem : problems) {
-      if (problem.row == 0 && problem.loss == Loss::invalid)
+      if (!has_number && problem.row == 0 && problem.loss == Loss::invalid)
         problem.reason += "; if the line is a header, add --header";
     }
   }
