@@ -94,11 +94,12 @@ class Matcher {
   }
 
   [[noreturn]] void reject(const std::vector<std::string>& expected) const {
+    const auto is_known = [&](const std::string& name) { return find_name(expected, name).has_value(); };
     std::string cure = matching_ == Matching::table ? "" : "; name the ones to load with --columns";
-    if (is_text_ && !file_.manifest) {
-      cure +=
-          ". If that line is a title, add --skip-lines N; if it has another delimiter, --input-fields-terminated-by; "
-          "if it is quoted, --csv";
+    if (is_text_ && !file_.manifest && std::ranges::none_of(field_names_, is_known)) {
+      cure =
+          "; if that line is a title, add --skip-lines N; for another delimiter, --input-fields-terminated-by; if "
+          "it is quoted, --csv";
     }
     std::vector<std::string> shown;
     for (const std::string& name : field_names_) shown.push_back(show(name));

@@ -190,7 +190,7 @@ class TextReader final : public BatchReader {
                                                 [](const std::string& value) { return to_integer(value).has_value(); });
     for (Problem& problem : problems) {
       if (!has_number && problem.row == 0 && problem.loss == Loss::invalid)
-        problem.reason += "; if the line is a header, add --header";
+        problem.reason += "; if the line is a header or title, add --header or --skip-lines";
     }
   }
 

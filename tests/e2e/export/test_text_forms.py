@@ -39,6 +39,8 @@ FORMS = {
         [(1, 'a,"b"\r\nc'), (2, "d\\")],
     ),
     "spreadsheet with semicolons": (["--csv", "--input-fields-terminated-by", ";"], '1;"a;b"\n', [(1, "a;b")]),
+    "header that shows semicolons": (["--csv", "--header"], '"id";"s"\n1;a,b\n', [(1, "a,b")]),
+    "header that shows tabs": (["--header"], "id\ts\n1\ta\n2\tb\n", PLAIN),
     "skipped lines": (["--skip-lines", 2], 'Report, "draft\nof today\n1,a\n2,b\n', PLAIN),
     "header after skipped lines": (["--skip-lines", 1, "--header"], "Report\nid,s\n1,a\n2,b\n", PLAIN),
 }
@@ -62,6 +64,13 @@ def test_blank_line_is_a_row_when_there_is_one_column(ladle, sqlite):
     files.write("in/rows", "a\n\nb\n")
     ladle.run(exporting(sqlite))
     assert sqlite.contents() == [("",), ("a",), ("b",)]
+
+
+def test_field_of_spaces_is_null_outside_text_columns(ladle, sqlite):
+    sqlite.create("id INT, n INT, s TEXT")
+    files.write("in/rows", "1, , \n")
+    ladle.run(exporting(sqlite))
+    assert sqlite.contents() == [(1, None, " ")]
 
 
 def test_header_of_each_file_names_its_columns(ladle, target):
