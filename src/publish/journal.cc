@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "formats/data_file.h"
 
 namespace ladle {
@@ -13,6 +14,11 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 constexpr std::string_view kFileName = "journal.json";
+
+std::string version_of(const Location& file) {
+  const auto info = file.stat();
+  return info ? std::to_string(info->size) + "@" + std::to_string(info->modified_millis) : "none";
+}
 
 }  // namespace
 
@@ -30,6 +36,29 @@ void Journal::retire(const Location& location) {
     holder.file_system().copy_access(parent.path(), holder.path());
   }
   steps_.push_back({location.path(), (holder / ("old-" + std::to_string(steps_.size()))).path(), true});
+}
+
+void Journal::adopt(const Location& file, const Location& to) {
+  user_file_versions_[file.path()] = version_of(file);
+  move(file, to);
+}
+
+void Journal::consume(const Location& file) {
+  user_file_versions_[file.path()] = version_of(file);
+  retire(file);
+}
+
+// Whether a dead job's step must leave its user's path alone, since the file that it meant is no longer there.
+bool Journal::is_overtaken(const Step& step) const {
+  const auto version = user_file_versions_.find(step.from);
+  if (!is_resumed_ || version == user_file_versions_.end()) return false;
+  if (staging_.with_path(step.to).exists()) return true;
+  const Location file = staging_.with_path(step.from);
+  if (version_of(file) == version->second) return false;
+  if (!step.retires) {
+    log::warn("ladle.Publisher", "{} was replaced or removed since that job died, and is left out.", file.to_string());
+  }
+  return true;
 }
 
 void Journal::replace_directory(const Location& staged, const Location& target) {
@@ -63,7 +92,8 @@ bool Journal::try_atomically() {
 void Journal::save() const {
   nlohmann::json steps = nlohmann::json::array();
   for (const Step& step : steps_) steps.push_back({{"from", step.from}, {"to", step.to}, {"retires", step.retires}});
-  const nlohmann::json journal = {{"format_version", kFormatVersion}, {"steps", steps}, {"action", action_}};
+  const nlohmann::json journal = {
+      {"format_version", kFormatVersion}, {"steps", steps}, {"action", action_}, {"user_files", user_file_versions_}};
   const Location draft = staging_ / "journal.draft";
   draft.write_new(journal.dump());
   FileSystem& files = staging_.file_system();
@@ -83,6 +113,8 @@ Journal Journal::load(const Location& staging) {
   for (const auto& step : json.at("steps"))
     journal.steps_.push_back({step.at("from"), step.at("to"), step.at("retires")});
   journal.action_ = json.at("action");
+  journal.user_file_versions_ = json.at("user_files");
+  journal.is_resumed_ = true;
   return journal;
 }
 
@@ -96,6 +128,7 @@ void Journal::roll_forward() const {
   for (const Step& step : steps_) {
     // A retired path may already hold its replacement, so there it is the destination that tells.
     if (step.retires ? files.stat(step.to).has_value() : !files.stat(step.from) && files.stat(step.to)) continue;
+    if (is_overtaken(step)) continue;
     files.make_directories(staging_.with_path(step.to).parent().path());
     files.rename(step.from, step.to);
   }

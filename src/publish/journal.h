@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ class Journal {
   void move(const Location& from, const Location& to);
   // Takes a file or directory away. It is discarded once every step has succeeded.
   void retire(const Location& location);
+  // The same two for a user's file, whose name may pass to another file before a dead job is finished.
+  void adopt(const Location& file, const Location& to);
+  void consume(const Location& file);
   // Makes `target`, which may not exist, hold just what `staged` does.
   void replace_directory(const Location& staged, const Location& target);
   // What must follow the renames, such as a change to the catalog. See Publication::Finisher.
@@ -45,10 +49,13 @@ class Journal {
   };
 
   void sync_parents() const;
+  bool is_overtaken(const Step& step) const;
 
   Location staging_;
   std::vector<Step> steps_;
   std::string action_;
+  std::map<std::string, std::string> user_file_versions_;  // By the `from` of a step.
+  bool is_resumed_ = false;
 };
 
 inline constexpr std::string_view kStagingPrefix = ".ladle-staging-";

@@ -101,12 +101,11 @@ void StagedTable::plan(Journal& journal, CatalogChange& change) {
     }
     place(journal, partition, directory, root_is_emptied);
   }
-  for (const Location& file : consumed_) journal.retire(file);
+  for (const Location& file : consumed_) journal.consume(file);
 }
 
 void StagedTable::place(Journal& journal, const Partition& partition, const Location& directory, bool root_is_emptied) {
   const bool exists = directory.exists() && (!root_is_emptied || directory == publication_.root());
-  std::vector<Arrival> arrivals;
   std::set<std::string> taken;
   const auto take_names_in = [&](const Location& holder) {
     for (const FileInfo& entry : holder.list()) taken.insert(entry.name);
@@ -120,11 +119,11 @@ void StagedTable::place(Journal& journal, const Partition& partition, const Loca
     publication_.replace(journal, partition.staged, directory);
   } else {
     if (!root_is_emptied) take_names_in(directory);
-    for (const FileInfo& entry : partition.staged.list())
-      arrivals.push_back({partition.staged / entry.name, entry.name});
+    for (const FileInfo& entry : partition.staged.list()) {
+      journal.move(partition.staged / entry.name, directory / claim_file_name(entry.name, taken));
+    }
   }
-  arrivals.insert(arrivals.end(), partition.adopted.begin(), partition.adopted.end());
-  for (const Arrival& arrival : arrivals) journal.move(arrival.file, directory / claim_file_name(arrival.name, taken));
+  for (const auto& [file, name] : partition.adopted) journal.adopt(file, directory / claim_file_name(name, taken));
 }
 
 std::string claim_file_name(const std::string& name, std::set<std::string>& taken) {

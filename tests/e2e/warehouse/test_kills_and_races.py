@@ -54,13 +54,15 @@ def test_killed_drop_is_finished(ladle, hive):
     assert files.tree(hive.warehouse) == {}
 
 
-def test_killed_load_is_finished(ladle, hive):
+def test_killed_load_is_finished_and_spares_a_newer_file_of_the_same_name(ladle, hive):
     hive.run("CREATE TABLE t (id int) PARTITIONED BY (k int)")
     moved = files.write("in/f", "1\n")
     with hive.catalog_held():
         job = ladle.start("sql", "-e", "LOAD DATA INPATH 'in' INTO TABLE t PARTITION (k=5)")
         kill_when(job, lambda: not moved.exists())
+    moved.write_text("22\n")
     assert hive.rows() == [("1", "5")]
+    assert moved.read_text() == "22\n"
 
 
 def test_kill_amid_the_renames_of_many_partitions_shows_them_all(ladle, hive, source):
