@@ -11,6 +11,7 @@
 #include "cli/tools.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "sql/query_parser.h"
 #include "sql/table_clauses.h"
 #include "warehouse/import_sink.h"
 #include "warehouse/imported_types.h"
@@ -65,6 +66,14 @@ TablePurpose declare_storage(const Arguments& arguments, HiveTable& table) {
   return stored_as == StoredAs::parquet ? TablePurpose::hive_import_parquet : TablePurpose::hive_import_text;
 }
 
+std::string hive_type(const std::string& text) {
+  const sql::StatementText statement{text};
+  sql::TokenStream tokens(statement);
+  std::string type = sql::parse_type(tokens);
+  tokens.expect_end();
+  return type;
+}
+
 // Gives a table, whose storage is set, the source's columns and comments and the flags' partition keys.
 void declare_columns(const Invocation& invocation, const ReadPlan& plan, TablePurpose purpose, HiveTable& table) {
   const Arguments& arguments = invocation.arguments();
@@ -72,7 +81,7 @@ void declare_columns(const Invocation& invocation, const ReadPlan& plan, TablePu
   const bool is_one_of_many = !arguments.has("table") && !arguments.has("query");
   for (const auto& [name, type] : arguments.mapping("map-column-hive")) {
     if (is_one_of_many && !find_name(names_of(plan.columns), name)) continue;
-    mapped[column_index(plan.columns, name, "--map-column-hive")] = to_lower(replace_all(type, " ", ""));
+    mapped[column_index(plan.columns, name, "--map-column-hive")] = hive_type(type);
   }
   std::vector<FieldSchema>& keys = table.partition_keys;
   for (const PartitionKey& key : named_partition(arguments)) {

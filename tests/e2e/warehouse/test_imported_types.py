@@ -63,8 +63,8 @@ def test_value_that_sqoops_type_would_change_stops(ladle, hive, mysql, column, v
 
 def test_map_column_hive(ladle, hive, mysql):
     mysql.create("id INT PRIMARY KEY, p DOUBLE, q DOUBLE, b BLOB", [(1, 2.5, 3.25, b"\x00\xff")])
-    ladle.run(hive_importing(mysql), "--map-column-hive", "id=STRING,p=DECIMAL(10,2),q=DECIMAL(9%2C%203),b=string")
-    assert hive.types() == {"id": "string", "p": "decimal(10,2)", "q": "decimal(9,3)", "b": "string"}
+    ladle.run(hive_importing(mysql), "--map-column-hive", "id=INTEGER,p=DECIMAL(10,2),q=DECIMAL(9%2C%203),b=string")
+    assert hive.types() == {"id": "int", "p": "decimal(10,2)", "q": "decimal(9,3)", "b": "string"}
     assert hive.text() == "1\x012.50\x013.250\x0100 ff\n"
 
 
