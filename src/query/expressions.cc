@@ -17,7 +17,8 @@ std::string frame_end(std::optional<int64_t> offset, std::string_view unbounded_
   return fmt::format("{} {}", std::abs(*offset), *offset < 0 ? "PRECEDING" : "FOLLOWING");
 }
 
-void check_use(const Expression& call, const Function& function, size_t argument_count) {
+void check_use(const Expression& call, const Function& function) {
+  const size_t argument_count = call.operands.size();
   using enum Function::Role;
   if (argument_count < function.fewest_arguments || argument_count > function.most_arguments) {
     fail("{} is not supported with {} argument{}", call.text, argument_count, argument_count == 1 ? "" : "s");
@@ -127,12 +128,12 @@ Value ExpressionTranslator::translate_cast(const Expression& expression) {
 Value ExpressionTranslator::translate_call(const Expression& expression) {
   const bool is_operator = expression.kind == Expression::Kind::operation;
   const Function& function = is_operator ? operator_named(expression.text) : function_named(expression.text);
+  check_use(expression, function);
   std::span operands(expression.operands);
   if (expression.text == "count" && operands.size() == 1 && operands[0].kind == Expression::Kind::star) {
     if (expression.distinct || !operands[0].text.empty()) fail("count takes * only alone");
     operands = {};
   }
-  check_use(expression, function, operands.size());
 
   const bool aggregates = function.role == Function::Role::aggregate && !expression.window;
   if (aggregates && in_aggregate_) fail("{} cannot stand within another aggregate", expression.text);
@@ -146,6 +147,11 @@ Value ExpressionTranslator::translate_call(const Expression& expression) {
 }
 
 Value ExpressionTranslator::translate_subquery(const Expression& expression) {
+  // DuckDB's planning time doubles with each level.
+  constexpr int kMaxLevels = 10;
+  int levels = 0;
+  for (const Scope* scope = &scope_; scope; scope = scope->outer) ++levels;
+  if (levels > kMaxLevels) fail("subqueries within expressions nest more than {} levels deep", kMaxLevels);
   usage_.has_subquery = true;
   const Translation inner = context_.translate_subquery(*expression.query, scope_);
   if (expression.kind == Expression::Kind::exists) return {fmt::format("(EXISTS ({}))", inner.sql), arrow::boolean()};

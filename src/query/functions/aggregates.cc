@@ -71,7 +71,7 @@ Functions aggregate_functions() {
       {"avg", {1, 1, average, aggregate}},
       {"collect_list", {1, 1, collect, aggregate}},
       {"collect_set", {1, 1, collect, aggregate}},
-      {"count", {0, kAnyNumber, count, aggregate}},
+      {"count", {1, kAnyNumber, count, aggregate}},
       {"max", {1, 1, extreme, aggregate}},
       {"min", {1, 1, extreme, aggregate}},
       {"sum", {1, 1, sum, aggregate}},

@@ -1,5 +1,6 @@
 #include <arrow/array/data.h>
 #include <fmt/format.h>
+#include <simdutf.h>
 
 #include <cctype>
 #include <cstring>
@@ -34,11 +35,18 @@ class Regex {
   Value pattern() const { return string_value(re2_); }
   bool has_end_anchor() const { return has_end_anchor_; }
 
+  void require_group(int64_t group) const {
+    if (group < 0 || group > groups_) fail("the pattern {} has no group {}", show(java_), group);
+  }
+
   [[noreturn]] void refuse(std::string_view what) const {
     fail("{} does not support {} in the pattern {}", function_, what, show(java_));
   }
 
  private:
+  // Java ignores the case of no other letters.
+  bool is_ascii() const { return simdutf::validate_ascii(java_.data(), java_.size()); }
+
   void translate_next() {
     const std::string_view rest = std::string_view(java_).substr(at_);
     if (rest.size() > 1 && rest[0] == '\\') return translate_escape(rest);
@@ -48,11 +56,12 @@ class Regex {
     } else if (rest[0] == '.') {
       re2_ += R"([^\n\r\x{85}\x{2028}\x{2029}])";
       return;
-    } else if (rest.starts_with("(?") && !rest.starts_with("(?:") && !rest.starts_with("(?i)")) {
+    } else if (rest.starts_with("(?") && !rest.starts_with("(?:") && !(rest.starts_with("(?i)") && is_ascii())) {
       refuse(rest.substr(0, 3));
     } else {
       in_class_ = rest[0] == '[';
       has_end_anchor_ |= rest[0] == '$';
+      groups_ += rest[0] == '(' && !rest.starts_with("(?");
     }
     re2_ += rest[0];
   }
@@ -67,7 +76,7 @@ class Regex {
       re2_ += in_class_ ? "[:space:]" : "[[:space:]]";
     } else if (letter == 'S') {
       re2_ += in_class_ ? "[:^space:]" : "[[:^space:]]";
-    } else if (std::isalnum(static_cast<unsigned char>(letter)) && !std::strchr("dDwWbBAztnrfx", letter)) {
+    } else if (std::isalnum(static_cast<unsigned char>(letter)) && !std::strchr("dDwWAztnrfx", letter)) {
       refuse(rest.substr(0, 2));
     } else {
       re2_ += rest.substr(0, 2);
@@ -78,6 +87,7 @@ class Regex {
   std::string java_;
   std::string re2_;
   size_t at_ = 0;
+  int groups_ = 0;
   bool in_class_ = false;
   bool has_end_anchor_ = false;
 };
@@ -113,17 +123,18 @@ Value matches(Call& call) {
 
 Value extract(Call& call) {
   const int64_t group = call.integer_literal(2, 1);
-  prepare_regex(call, "ss*");
+  prepare_regex(call, "ss*").require_group(group);
   return call.formula(fmt::format("regexp_extract($1, $2, {})", group), arrow::utf8());
 }
 
 // Java writes $1 for a group and \$ for a dollar; RE2 writes \1.
-std::string translate_replacement(std::string_view java) {
+std::string translate_replacement(std::string_view java, const Regex& regex) {
   const auto digit_at = [&](size_t i) { return i < java.size() && java[i] >= '0' && java[i] <= '9'; };
   std::string re2;
   for (size_t i = 0; i < java.size(); ++i) {
     if (java[i] == '$' && digit_at(i + 1)) {
       re2 += {'\\', java[++i]};
+      regex.require_group(java[i] - '0');
       continue;
     }
     if (java[i] == '$' || (java[i] == '\\' && ++i == java.size())) fail("bad replacement {}", show(java));
@@ -134,8 +145,9 @@ std::string translate_replacement(std::string_view java) {
 
 Value replace(Call& call) {
   const bool matches_once = call.literal(1).starts_with('^') && call.literal(1).find('|') == std::string::npos;
-  call.arguments[2] = string_value(translate_replacement(call.literal(2)));
+  const std::string replacement = call.literal(2);
   const Regex regex = prepare_regex(call, "s");
+  call.arguments[2] = string_value(translate_replacement(replacement, regex));
   if (!matches_once) require_no_empty_match(call, regex);
   return call.formula("regexp_replace($1, $2, $3, 'g')", arrow::utf8());
 }

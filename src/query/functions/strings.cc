@@ -53,14 +53,22 @@ Value concatenate_with_separator(Call& call) {
       arrow::utf8());
 }
 
+bool has_special_lower_case(std::string_view letter) { return letter == "İ" || letter == "Σ"; }
+
+// With the ranges of Greek letters that have breathings, and of Latin and Armenian ligatures.
+bool has_special_upper_case(std::string_view letter) {
+  return std::string_view("ŉǰΐΰևẖẗẘẙẚ").find(letter) != std::string_view::npos ||
+         (letter >= "\u1F50" && letter <= "\u1FFC") || (letter >= "\uFB00" && letter <= "\uFB17");
+}
+
 // Java maps a few letters to several, or by their place in a word; DuckDB maps each to one.
-Function change_case(std::string_view pattern, std::string_view special_letters) {
+Function change_case(std::string_view pattern, bool (*is_special)(std::string_view letter)) {
   return {1, 1, [=](Call& call) {
             const auto guard = [=, name = call.name](Arguments in, int64_t row, ColumnBuilder& out) {
               const std::string_view text = in[0].bytes(row);
               for (std::string_view rest = text; !rest.empty();) {
                 const std::string_view letter = rest.substr(0, rest.size() - skip_characters(rest, 1).size());
-                if (letter.size() > 1 && special_letters.find(letter) != std::string_view::npos) {
+                if (letter.size() > 1 && is_special(letter)) {
                   fail("{} is not supported for the letter {} in {}", name, letter, show(text));
                 }
                 rest.remove_prefix(letter.size());
@@ -86,8 +94,8 @@ Value md5(Call& call) {
 
 Functions string_functions() {
   const TypePtr text = arrow::utf8();
-  const Function lower = change_case("lower($1)", "İΣ");
-  const Function upper = change_case("upper(replace($1, chr(223), 'SS'))", "ŉǰΐΰևẖẗẘẙẚﬀﬁﬂﬃﬄﬅﬆ");
+  const Function lower = change_case("lower($1)", has_special_lower_case);
+  const Function upper = change_case("upper(replace($1, chr(223), 'SS'))", has_special_upper_case);
   return {
       {"concat", {1, kAnyNumber, concatenate}},
       {"concat_ws", {2, kAnyNumber, concatenate_with_separator}},

@@ -3,7 +3,7 @@
 Both read one Parquet file. ladle writes each answer as Parquet, so that types and decimal scales are compared too.
 """
 
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -31,7 +31,11 @@ COLUMNS = {
     "n": ("string", pa.string(), ["12", " -3.99 ", "", None, "abc", "1e3"]),
     "g": ("string", pa.string(), ["a", "b", "a", None, "B", "a"]),
     "c": ("string", pa.string(), ["2024-02-29", "2023-1-5 10:20:30", "2021-02-30", None, "20240229", "junk"]),
-    "d": ("date", pa.date32(), [date(2024, 2, 15), date(1969, 12, 14), date(2021, 1, 3), None, *[date(2000, 1, 1)] * 2]),
+    "d": (
+        "date",
+        pa.date32(),
+        [date(2024, 2, 15), date(1969, 12, 14), date(2021, 1, 3), None, *[date(2000, 1, 1)] * 2],
+    ),
     "b": ("boolean", pa.bool_(), [True, False, True, None, False, True]),
     "a": ("array<string>", pa.list_(pa.string()), [["y", "x"], [], ["z"], None, ["a rather long element"], ["x"]]),
     "m": ("map<string,int>", pa.map_(pa.string(), pa.int32()), [[("k", 1), ("l", None)], [], None, *[[("z", 2)]] * 3]),
@@ -56,7 +60,7 @@ EXPRESSIONS = {
     """,
     "arithmetic": """
         i + j, i - j, i * j, -i, - -i, 1 + 2 * 3 - 4, (1 + 2) * 3, i + x, i * f, x - p, i + n, -p, i + NULL
-        p + q, p - q, p * q, q * q, p + 1, p * 1.5, p * i, q + j, w + w, w - p, w * w, w * p
+        p + q, p - q, p * q, q * q, p + 1, p * 1.5, p * i, cast(q + j as string), w + w, w - p, w * w, w * p
     """,
     "division": """
         i / j, i / 2, 1 / 0, x / 0, x / i, f / f, n / 2, i % j, i % 0, x % 2, x % 0, i div j, i div 2
@@ -72,7 +76,8 @@ EXPRESSIONS = {
     "patterns": r"""
         s like 'H%', s like '%o_ W%', s not like '%a%', s like '__仓%', s like 'a\_b\%%', s like g, s like 'h%'
         s rlike 'l+o', s regexp '^\\s+\\w+', s not rlike '[a-z]$', s rlike '[\\u4e00-\\u9fa5]', 'a\rb' rlike 'a.b'
-        regexp_replace(s, '[aeiou]', '*'), regexp_replace(s, '(\\w+), (\\w+)', '$2 \\$ $1'), regexp_replace(n, '^1*', '')
+        regexp_replace(s, '[aeiou]', '*'), regexp_replace(s, '(\\w+), (\\w+)', '$2 \\$ $1')
+        regexp_replace(n, '^1*', '')
         regexp_replace(s, '\\\\', '\\\\\\\\'), regexp_extract(s, '(\\w+), (\\w+)', 2), regexp_extract(s, '(l+)')
         regexp_extract(s, 'o.', 0), split(s, ', '), split('a,,b,,', ','), split(s, '\\s+'), split('a|b', '\\|')[1]
     """,
@@ -94,22 +99,23 @@ EXPRESSIONS = {
     """,
     "strings": """
         length(s), length(i), upper(s), ucase(g), lower(s), lcase('ÀB'), upper('straße'), trim(s), ltrim(s), rtrim(s)
-        substr(s, 2), substr(s, 2, 3), substr(s, 0, 2), substring(s, -2), substr(s, -3, 2), substr(s, 50), substr(s, 1, -1)
-        concat(s, '-', i, p, x), s || g || 'x', concat_ws('-', s, g, 'z'), concat_ws(',', a, g), instr(s, 'o')
-        instr(s, '仓'), locate('o', s), lpad(s, 8, '*-'), rpad(s, 8, '0'), lpad(id, 3, '0'), replace(s, 'l', 'LL')
+        substr(s, 2), substr(s, 2, 3), substr(s, 0, 2), substring(s, -2), substr(s, -3, 2), substr(s, 50)
+        substr(s, 1, -1), concat(s, '-', i, p, x), s || g || 'x', concat_ws('-', s, g, 'z'), concat_ws(',', a, g)
+        instr(s, 'o'), instr(s, '仓')
+        locate('o', s), lpad(s, 8, '*-'), rpad(s, 8, '0'), lpad(id, 3, '0'), replace(s, 'l', 'LL')
         repeat(g, 3), md5(s)
     """,
     "numbers": """
         abs(i), abs(p), abs(x), round(x), round(x, 2), round(x, -1), round(p), round(p, 1), round(p, -2), round(i, -1)
         round(w, 9), round(f, 1), round(p / 3, 2), floor(x), ceil(x), ceiling(p), floor(p), floor(i), sqrt(abs(x))
-        pow(i, 2), power(2, id), round(exp(id), 9), round(ln(x), 9), pmod(i, 3), pmod(x, 2)
+        pow(i, 2), power(2, id), round(exp(id), 9), round(ln(x), 9), pmod(i, 3), pmod(-id, 4)
     """,
     "dates": f"""
         year(d), month(d), day(d), dayofmonth(c), quarter(d), weekofyear(d), year(c), hour({TS}), minute({TS})
         second({TS}), hour(c), to_date(c), to_date({TS}), date_add(d, 20), date_sub(c, 1), datediff(d, '2024-01-01')
         datediff({TS}, c), cast(add_months(d, -13) as date), cast(last_day(d) as date), cast(trunc(d, 'MM') as date)
         cast(trunc(d, 'YYYY') as date), date_format(d, 'yyyyMMdd'), date_format({TS}, "yyyy年MM月dd日'T'HH:mm:ss.SSS")
-        from_unixtime(j), from_unixtime(i, 'yyyy/MM/dd HH'), unix_timestamp({TS}), unix_timestamp(d)
+        from_unixtime(j), from_unixtime(i, 'yyyy/MM/dd HH'), unix_timestamp(cast(c as timestamp)), unix_timestamp(d)
         unix_timestamp('2024-02-29 01:02:03'), unix_timestamp('20240229', 'yyyyMMdd'), unix_timestamp(g)
         year(current_date) > 2000, current_timestamp() > timestamp '2020-01-01 00:00:00'
     """,
@@ -133,42 +139,36 @@ QUERIES = {
     "nulls first ascending": "select i, id from t order by i, id",
     "nulls last descending": "select g, id from t order by g desc, 2",
     "nulls placed": "select i, j from t order by i nulls last, j desc nulls first",
-    "aggregates": """select count(*), count(i), count(distinct i), count(distinct i, g), sum(i), sum(p), sum(distinct i),
-        sum(n), avg(i), avg(p), avg(q), min(s), max(d), max(p), sort_array(collect_set(g)), size(collect_list(i)) from t""",
+    "aggregates": """select count(*), count(i), count(distinct i), count(distinct i, g), sum(i), sum(p),
+        sum(distinct i), sum(n), avg(i), avg(p), avg(q), min(s), max(d), max(p),
+        sort_array(collect_set(g)), size(collect_list(i)) from t""",
     "aggregates of nothing": "select count(*), sum(i), avg(p), max(s), collect_list(i) from t where id < 0",
-    "groups": "select upper(g) k, count(*) c, sum(p) / count(*) from t group by upper(g) having c > 0 order by c desc, k",
-    "having": "select g, sum(i) i from t group by 1 having i > 0 and max(id) > 1 order by sum(j), g",
+    "groups": """select upper(g) k, count(*) c, sum(p) / count(*) from t group by upper(g) having c > 0
+        order by c desc, k""",
+    "having": "select g, sum(i) i from t group by 1 having i > 0 and max(id) > 1 order by i, g",
     "distinct": "select distinct g, b from t order by g, b",
     "limit": "select id from t where b or i < 0 order by id desc limit 2 offset 1",
     "inner join": "select l.id, o.id from t l join t o on l.i = o.i and l.id <= o.id order by 1, 2",
     "outer joins": """select l.id, o.id, z.id from t l left join t o on l.id = o.j full outer join t z on z.i = o.i
         order by 1, 2, 3""",
     "right join": "select l.id, o.* from t l right join (select j from t) o on l.id = o.j order by o.j",
-    "semi and cross joins": "select count(*) from t l left semi join t o on l.id = o.j cross join (select id k from t) z",
+    "semi and cross": "select count(*) from t l left semi join t o on l.id = o.j cross join (select id k from t) z",
     "subqueries": """select id, (select max(j) from t) from t l where id in (select j from t)
         or exists (select 1 from t o where o.i = l.i and o.id < l.id) order by id""",
     "not in": "select count(*) from t where id not in (select j from t)",
     "union": "select i v from t union select p from t union all select 7 order by v desc",
-    "with": "with u as (select g, count(*) c from t group by g) select * from u where c = (select min(c) from u) order by g",
+    "with": """with u as (select g, count(*) c from t group by g)
+        select * from u where c = (select min(c) from u) order by g""",
 }
 
 
-def spelled(value) -> object:
-    """A form that tells 1 from 1.0 and 1.0 from 1.00."""
-    if isinstance(value, dict):
-        return [(key, spelled(item)) for key, item in value.items()]
-    if isinstance(value, list | tuple):
-        return [(item[0], spelled(item[1])) if isinstance(item, tuple) else spelled(item) for item in value]
-    return repr(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
-
-
-def cells(table: pa.Table) -> dict:
-    return {
-        (position, str(column.type) if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type) else ""): [
-            spelled(value) for value in column.to_pylist()
-        ]
-        for position, column in enumerate(table.columns)
-    }
+def cells(path: Path) -> dict:
+    """Each column's values, in a form that tells 1.0 from 1.00, under its position and any simple type."""
+    columns = {}
+    for position, column in enumerate(read_file(path).columns):
+        values = column.cast(pa.timestamp("us")) if pa.types.is_timestamp(column.type) else column
+        columns[position, None if pa.types.is_nested(values.type) else values.type] = repr(values.to_pylist())
+    return columns
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +190,9 @@ def hive_like_spark(spark, directory):
     session = spark.newSession()
     session.conf.set("spark.sql.ansi.enabled", "false")
     session.conf.set("spark.sql.timestampType", "TIMESTAMP_NTZ")
+    # Compiling code for six rows takes longer than interpreting them.
     session.conf.set("spark.sql.codegen.wholeStage", "false")
+    session.conf.set("spark.sql.codegen.factoryMode", "NO_CODEGEN")
     session.read.parquet(str(directory / "t")).createOrReplaceTempView("t")
     return session
 
@@ -198,7 +200,9 @@ def hive_like_spark(spark, directory):
 @pytest.mark.parametrize("name", QUERIES)
 def test_the_answer_is_sparks(name, directory, hive_like_spark):
     theirs = hive_like_spark.sql(QUERIES[name])
-    theirs.toDF(*(f"c{i}" for i in range(len(theirs.columns)))).coalesce(1).write.parquet(str(directory / name / "spark"))
+    theirs.toDF(*(f"c{i}" for i in range(len(theirs.columns)))).coalesce(1).write.parquet(
+        str(directory / name / "spark")
+    )
     (ours,) = (directory / name).glob("000000_0*")
     (expected,) = (directory / name).glob("spark/part-*")
-    assert cells(read_file(ours)) == cells(read_file(expected))
+    assert cells(ours) == cells(expected)

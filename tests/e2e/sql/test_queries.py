@@ -24,6 +24,8 @@ REFUSED = {
     "select date_format(current_date, 'YYYY')": "YYYY",
     "select cast(current_timestamp as bigint)": "timestamp to bigint",
     "select regexp_replace('abc', 'b*', '-')": "empty string",
+    "select regexp_extract('ab', 'a')": "no group 1",
+    "select upper('ﬁn')": "ﬁ",
     "select 'a' rlike '[a-z&&[^b]]'": "character classes",
     r"select 'a\n' rlike 'a$'": "line break",
     "select lower('ΟΔΟΣ')": "Σ",

@@ -88,8 +88,17 @@ def test_deep_nesting_is_refused(hiveql, text):
     hiveql.fail(text).mentions("200 levels")
 
 
-def test_an_expression_that_doubles_at_each_level_is_refused(hiveql):
-    hiveql.fail("select " + "nullif(" * 60 + "1" + ", 2)" * 60).mentions("4 MiB")
+@pytest.mark.parametrize(
+    ("before", "after", "limit"),
+    [
+        ("nullif(", ", true)", "4 MiB"),
+        ("(", " between true and true)", "4 MiB"),
+        ("(", " in (true, false))", "4 MiB"),
+        ("(select ", ")", "10 levels"),
+    ],
+)
+def test_work_that_doubles_at_each_level_is_refused(hiveql, before, after, limit):
+    hiveql.fail("select " + before * 40 + "true" + after * 40).mentions(limit)
 
 
 def test_long_chains_below_the_limit(hiveql):
