@@ -11,9 +11,13 @@ namespace {
 
 std::string size_text(int64_t bytes, const Call& call) {
   if (!call.has("h") || bytes < 1024) return std::to_string(bytes);
+  constexpr double kLargestShown = 1023.95;  // More would round to 1024.0.
   const char* unit = "KMGTPE";
   double size = static_cast<double>(bytes) / 1024;
-  for (; size >= 1023.95; size /= 1024) ++unit;
+  while (size >= kLargestShown) {
+    size /= 1024;
+    ++unit;
+  }
   const bool is_whole = size == static_cast<double>(static_cast<int64_t>(size));
   return fmt::format("{:.{}f} {}", size, is_whole ? 0 : 1, *unit);
 }
