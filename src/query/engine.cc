@@ -33,6 +33,7 @@ class SpillDirectory {
       }
     }
     location_.make_directories();
+    std::filesystem::permissions(location_.path(), std::filesystem::perms::owner_all);
     claim_ = file_system.try_claim(location_.path());
   }
 

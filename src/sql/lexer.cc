@@ -18,8 +18,9 @@ bool is_word_byte(unsigned char byte) { return std::isalnum(byte) || byte == '_'
 // The value of exactly `count` digits at the start of the text.
 std::optional<char16_t> leading_digits(std::string_view text, size_t count, int base) {
   uint16_t value = 0;
-  if (text.size() < count) return std::nullopt;
-  const bool whole = std::from_chars(text.data(), &text[0] + count, value, base).ptr == &text[0] + count;
+  const std::string_view digits = text.substr(0, count);
+  const char* const end = std::from_chars(digits.data(), digits.data() + digits.size(), value, base).ptr;
+  const bool whole = static_cast<size_t>(end - digits.data()) == count;
   return whole ? std::optional<char16_t>(value) : std::nullopt;
 }
 

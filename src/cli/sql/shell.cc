@@ -67,7 +67,7 @@ void run_shell(sql::Session& session) {
     if (!line) return;
     try {
       splitter.feed(*line + "\n", [&](const sql::StatementText& statement) { session.execute(statement); });
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       log::write(log::Level::error, "ladle.Main", error.what());
       clear_interrupt();
     }

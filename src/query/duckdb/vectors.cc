@@ -101,6 +101,14 @@ void require_in_calendar(int64_t day) {
   if (day < kFirstDay || day > kLastDay) fail("the query computed a date outside the years 0000 to 9999");
 }
 
+std::string_view bytes_of(const String& text) {
+  struct Address {
+    const char* bytes;
+  };
+  const bool in_place = text.size <= text.bytes.size();
+  return {in_place ? text.bytes.data() : load<Address>(text.bytes.data() + 4).bytes, text.size};
+}
+
 constexpr int64_t kNullRow = -1;
 
 // A vector's lists may overlap and come in any order, so each level is gathered by row number.
@@ -176,10 +184,7 @@ ArrayPtr gather(Vector vector, const TypePtr& type, std::span<const int64_t> row
       }
       break;
     default:
-      for_each(String{}, [&](int64_t row, const String& text) {
-        const bool in_place = text.size <= text.bytes.size();
-        out.set_bytes(row, {in_place ? text.bytes.data() : load<const char*>(text.bytes.data() + 4), text.size});
-      });
+      for_each(String{}, [&](int64_t row, const String& text) { out.set_bytes(row, bytes_of(text)); });
   }
   return out.finish(count, std::move(children));
 }

@@ -132,8 +132,8 @@ Value truncate(Call& call) {
 }  // namespace
 
 Functions date_functions() {
-  const TypePtr number = arrow::int32();
-  const TypePtr date = arrow::date32();
+  const TypePtr& number = arrow::int32();
+  const TypePtr& date = arrow::date32();
   return {
       // In Hive the last day of a month stays the last day, and the result is a string.
       {"add_months",

@@ -137,7 +137,8 @@ std::string translate_replacement(std::string_view java, const Regex& regex) {
       regex.require_group(java[i] - '0');
       continue;
     }
-    if (java[i] == '$' || (java[i] == '\\' && ++i == java.size())) fail("bad replacement {}", show(java));
+    if (java[i] == '$' || java.substr(i) == "\\") fail("bad replacement {}", show(java));
+    if (java[i] == '\\') ++i;
     re2.append(java[i] == '\\' ? 2 : 1, java[i]);
   }
   return re2;

@@ -93,7 +93,7 @@ Value md5(Call& call) {
 }  // namespace
 
 Functions string_functions() {
-  const TypePtr text = arrow::utf8();
+  const TypePtr& text = arrow::utf8();
   const Function lower = change_case("lower($1)", has_special_lower_case);
   const Function upper = change_case("upper(replace($1, chr(223), 'SS'))", has_special_upper_case);
   return {

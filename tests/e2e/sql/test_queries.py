@@ -40,7 +40,7 @@ REFUSED = {
     "create table u (n int) stored as avro": "avro",
 }
 
-# What Hive's manual and source give, where Spark answers otherwise.
+# Hive's answers, where Spark answers otherwise.
 AS_HIVE = {
     "greatest(1, NULL)": "NULL",
     "sqrt(-1)": "NULL",
@@ -126,6 +126,7 @@ def test_a_large_sort_spills_under_the_cluster_and_cleans_up(ladle, hiveql, larg
     wait_until(lambda: any(ladle.cluster.glob("spill/*/duckdb*")), killed)
     os.kill(killed.process.pid, signal.SIGKILL)
     killed.wait()
+    assert [path.stat().st_mode & 0o777 for path in ladle.cluster.glob("spill/*")] == [0o700]
     hiveql(script)
     (path,) = ladle.home.parent.glob("work/out/0*")
     assert read_file(path)["n"].to_pylist() == list(reversed(range(large_table)))
