@@ -19,6 +19,8 @@ FORMAT_FLAGS = {
 }
 TIMES_THE_DRAIN = {("text", 2): 1.25, ("parquet", 2): 1.35, ("orc", 2): 1.7, ("text", 1): 1.15, ("parquet", 1): 1.15}
 FAR_KEY = 1_800_000_000_000_000_000
+# One column of each type shows whether memory grows with the rows, in far less time than all sixteen.
+TENFOLD_COLUMNS = "l_orderkey,l_partkey,l_extendedprice,l_shipdate,l_comment"
 
 
 class Imports:
@@ -119,7 +121,7 @@ def define_memory(suite: Suite, server: Server, dataset: Dataset) -> None:
     attachments = Imports(server, ATTACHMENTS, dataset.expected("attachments", ATTACHMENTS))
     cells = [
         Imports(server, LINEITEM, lineitem).ladle("orc", 4),
-        tenfold.ladle("parquet", 4, "--split-by", LINEITEM.key),
+        tenfold.ladle("parquet", 4, "--split-by", LINEITEM.key, "--columns", TENFOLD_COLUMNS),
         *(attachments.ladle(file_format, 4) for file_format in FORMAT_FLAGS),
     ]
     for cell in cells:
