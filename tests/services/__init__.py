@@ -1,1 +1,1 @@
-"""Real PostgreSQL, MySQL and MariaDB servers on loopback, for the tests and the benchmark."""
+"""Real database, Hadoop, Kerberos and S3 servers on loopback, for the tests and the benchmark."""

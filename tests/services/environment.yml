@@ -8,3 +8,7 @@ dependencies:
   - mysql-server=9.6
   - mysql-client=9.6
   - openssl=3
+  - openjdk=21
+  - maven=3
+  - krb5=1
+  - minio-server

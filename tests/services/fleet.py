@@ -8,9 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .certificates import Certificates
+from .hadoop import Hadoop, Hadoop4, SecureHadoop
+from .kdc import Kdc
 from .mariadb import MariaDb
 from .mysql import MySql
 from .postgres import Postgres
+from .s3 import S3
 from .server import HOST, PROGRAMS, Server
 
 
@@ -18,7 +21,8 @@ class Fleet:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.certificates = Certificates(directory / "tls")
-        self.servers: list[Server] = [kind(directory, self.certificates) for kind in (Postgres, MySql, MariaDb)]
+        kinds = (Postgres, MySql, MariaDb, S3, Kdc, Hadoop, Hadoop4, SecureHadoop)
+        self.servers: list[Server] = [kind(directory, self.certificates) for kind in kinds]
 
     def start(self) -> None:
         self.certificates.create()

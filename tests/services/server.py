@@ -29,6 +29,15 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def port_probe(port: int) -> list[str]:
+    return ["bash", "-c", f": > /dev/tcp/{HOST}/{port}"]
+
+
+def http_probe(port: int, path: str) -> list[str]:
+    script = f"import http.client as h; c = h.HTTPConnection({HOST!r}, {port}); c.request('GET', {path!r})"
+    return [sys.executable, "-c", f"{script}; assert c.getresponse().status == 200"]
+
+
 class Server(ABC):
     """A server with a directory of its own. Its data outlives it; its port is new at each start."""
 
@@ -53,6 +62,9 @@ class Server(ABC):
     def probe(self) -> list[str]:
         """A client command that succeeds once the server takes queries."""
 
+    def configure(self) -> None:  # noqa: B027
+        """Writes the files that depend on the port, before each start."""
+
     def environment(self) -> dict[str, str]:
         return {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}
 
@@ -70,6 +82,7 @@ class Server(ABC):
     def start(self) -> None:
         self._prepare()
         (self.directory / "port").write_text(str(free_port()))
+        self.configure()
         process = self._spawn(self.command())
         (self.directory / "pid").write_text(str(process.pid))
         deadline = time.monotonic() + PATIENCE_SECONDS

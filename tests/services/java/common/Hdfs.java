@@ -1,0 +1,74 @@
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.io.FileUtils;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.SafeModeAction;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.ha.HAServiceProtocol.RequestSource;
+import org.apache.hadoop.ha.HAServiceProtocol.StateChangeRequestInfo;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
+
+/** A newly formatted HDFS: the NameNodes of the site files, and one DataNode. */
+final class Hdfs {
+  private static final StateChangeRequestInfo BY_USER = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
+
+  private final List<NameNode> nameNodes = new ArrayList<>();
+  private final DistributedFileSystem files;
+  private int active = 0;
+
+  Hdfs(File data) throws Exception {
+    DefaultMetricsSystem.setMiniClusterMode(true);
+    Configuration site = new HdfsConfiguration();
+    String[] ids = site.getStrings("dfs.ha.namenodes." + site.get("dfs.nameservices"), "only");
+    NameNode.format(nameNodeSettings(data, ids[0]));
+    for (int i = 1; i < ids.length; i++) {
+      FileUtils.copyDirectory(new File(data, ids[0]), new File(data, ids[i]));
+    }
+    for (String id : ids) {
+      nameNodes.add(new NameNode(nameNodeSettings(data, id)));
+    }
+    if (ids.length > 1) {
+      nameNodes.get(active).getRpcServer().transitionToActive(BY_USER);
+    }
+    site.set("dfs.datanode.data.dir", new File(data, "blocks").toURI().toString());
+    DataNode.createDataNode(null, site);
+    for (NameNode nameNode : nameNodes) {
+      while (nameNode.getNamesystem().getCapacityTotal() == 0) {
+        Thread.sleep(50);
+      }
+    }
+    files = (DistributedFileSystem) FileSystem.newInstance(site);
+    for (String open : List.of("/", "/tmp", "/user", "/user/hive", "/user/hive/warehouse")) {
+      FileSystem.mkdirs(files, new Path(open), new FsPermission("777"));
+    }
+  }
+
+  void failOver() throws Exception {
+    nameNodes.get(active).getRpcServer().transitionToStandby(BY_USER);
+    active = (active + 1) % nameNodes.size();
+    nameNodes.get(active).getRpcServer().transitionToActive(BY_USER);
+  }
+
+  void setSafeMode(boolean on) throws Exception {
+    files.setSafeMode(on ? SafeModeAction.ENTER : SafeModeAction.LEAVE);
+  }
+
+  private static Configuration nameNodeSettings(File data, String id) {
+    Configuration settings = new HdfsConfiguration();
+    settings.set("dfs.namenode.name.dir", new File(data, id).toURI().toString());
+    if (settings.get("dfs.nameservices") != null) {
+      File edits = new File(data, "edits");
+      edits.mkdirs();
+      settings.set("dfs.ha.namenode.id", id);
+      settings.set("dfs.namenode.shared.edits.dir", edits.toURI().toString());
+    }
+    return settings;
+  }
+}
