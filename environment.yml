@@ -25,6 +25,8 @@ dependencies:
   - xxhash=0.8
   - pugixml=1
   - libedit=3.1
+  - libcurl=8
+  - krb5=1
   - tzdata
   - gtest=1.17
   - rapidcheck=2023.4.13

@@ -24,6 +24,8 @@ ladle_import_library(Orc::orc orc orc/OrcFile.hh)
 ladle_import_library(PostgreSQL::PostgreSQL pq libpq-fe.h)
 ladle_import_library(MariaDB::client mariadb mysql.h SUBDIRECTORY mariadb)
 ladle_import_library(SQLite::sqlite sqlite3 sqlite3.h)
+ladle_import_library(Curl::curl curl curl/curl.h)
+ladle_import_library(Kerberos::gssapi gssapi_krb5 gssapi/gssapi.h)
 ladle_import_library(Iconv::iconv iconv iconv.h)
 ladle_import_library(XxHash::xxhash xxhash xxhash.h)
 

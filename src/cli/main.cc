@@ -7,6 +7,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/time_zone.h"
+#include "storage/s3_file_system.h"
 
 namespace {
 
@@ -29,5 +30,7 @@ int main(int argc, char** argv) {
   ladle::provide_zone_files();
   ladle::handle_interrupts();
   const std::string_view path = argv[0];
-  return ladle::run_program(path.substr(path.rfind('/') + 1), words);
+  const int status = ladle::run_program(path.substr(path.rfind('/') + 1), words);
+  ladle::shut_down_s3();
+  return status;
 }

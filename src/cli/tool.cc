@@ -20,6 +20,9 @@ const FlagGroup& general_flags() {
           {"D", "NAME=VALUE", "Override a setting; ladle.FLAG stands in for any of ladle's own flags"},
           {"conf", "FILE", "Read settings from a Hadoop XML file"},
           {"fs", "URI", "The default file system"},
+          {"principal", "NAME", "Who to be on a cluster with Kerberos (default: the ticket's or keytab's)",
+           Status::own},
+          {"keytab", "FILE", "Log in to Kerberos with this, and again whenever the ticket runs out", Status::own},
           {"options-file", "FILE", "Read arguments from a file, one a line"},
           {"report", "FILE", "Write a JSON summary, also after a failure", Status::own},
           {"verbose", "", "Log each statement"},
@@ -54,6 +57,9 @@ Invocation::Invocation(const Tool& tool, Arguments arguments, bool as_sqoop)
     overrides.set(setting.substr(0, equals), setting.substr(equals + 1));
   }
   if (const auto uri = arguments_.value("fs")) overrides.set("fs.defaultFS", *uri);
+  for (const std::string name : {"principal", "keytab"}) {
+    if (const auto value = arguments_.value(name)) overrides.set("ladle." + name, *value);
+  }
   arguments_.apply_settings(overrides);
   options.directory = arguments_.value("cluster");
   cluster_.emplace(options);

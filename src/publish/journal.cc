@@ -76,7 +76,7 @@ void Journal::replace_directory(const Location& staged, const Location& target) 
 }
 
 bool Journal::try_atomically() {
-  if (!action_.empty()) return false;
+  if (!action_.empty() || !staging_.file_system().renames_atomically()) return false;
   if (steps_.size() <= 1) {
     roll_forward();
     return true;
@@ -125,6 +125,7 @@ void Journal::erase() const {
 
 void Journal::roll_forward() const {
   FileSystem& files = staging_.file_system();
+  if (!files.renames_atomically()) return copy_forward();
   for (const Step& step : steps_) {
     // A retired path may already hold its replacement, so there it is the destination that tells.
     if (step.retires ? files.stat(step.to).has_value() : !files.stat(step.from) && files.stat(step.to)) continue;
@@ -137,10 +138,34 @@ void Journal::roll_forward() const {
 
 void Journal::roll_back() const {
   FileSystem& files = staging_.file_system();
+  if (!files.renames_atomically()) return copy_back();
   for (const Step& step : steps_ | std::views::reverse) {
     if (!files.stat(step.from) && files.stat(step.to)) files.rename(step.to, step.from);
   }
   sync_parents();
+}
+
+Location Journal::mark_of(size_t step) const { return staging_ / ("begun-" + std::to_string(step)); }
+
+void Journal::copy_forward() const {
+  size_t next = 0;
+  while (next + 1 < steps_.size() && mark_of(next + 1).exists()) ++next;
+  for (; next < steps_.size(); ++next) {
+    const Location to = staging_.with_path(steps_[next].to);
+    if (!mark_of(next).exists()) {
+      if (to.exists()) fail("cannot publish {}: it exists", to.to_string());
+      mark_of(next).write_new("");
+    }
+    staging_.file_system().resume_rename(steps_[next].from, to.path());
+  }
+}
+
+void Journal::copy_back() const {
+  for (size_t step = steps_.size(); step-- > 0;) {
+    if (!mark_of(step).exists()) continue;
+    staging_.file_system().resume_rename(steps_[step].to, steps_[step].from);
+    mark_of(step).remove();
+  }
 }
 
 void Journal::discard_retired() const {

@@ -48,6 +48,10 @@ class Journal {
     bool retires = false;
   };
 
+  // On a store whose renames copy, the paths cannot tell how far a step got, so each leaves a mark when it begins.
+  Location mark_of(size_t step) const;
+  void copy_forward() const;
+  void copy_back() const;
   void sync_parents() const;
   bool is_overtaken(const Step& step) const;
 

@@ -69,7 +69,7 @@ Publication::Publication(const Location& root, Finisher finisher)
     : root_(root.canonical()), finisher_(std::move(finisher)) {
   FileSystem& files = root_.file_system();
   root_.parent().make_directories();
-  const auto lease = files.lease(root_.parent().path());
+  const auto lease = files.lease_for(root_.path());
   settle_dead_jobs(root_, finisher_);
 
   const auto existing = root_.stat();
@@ -107,7 +107,7 @@ Location Publication::stage_for(const Location& destination) {
 
 void Publication::commit(const std::function<void(Journal&)>& plan) {
   FileSystem& files = root_.file_system();
-  auto lease = files.lease(root_.parent().path());
+  auto lease = files.lease_for(root_.path());
   const Uninterruptible uninterruptible;
   settle_dead_jobs(root_, finisher_);
   Journal journal(staging_);
@@ -134,7 +134,7 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
 std::unique_ptr<Lease> Publication::recover(const Location& root, const Finisher& finisher) {
   const Location real_root = root.canonical();
   if (stagings_of(real_root).empty()) return nullptr;
-  auto lease = real_root.file_system().lease(real_root.parent().path());
+  auto lease = real_root.file_system().lease_for(real_root.path());
   settle_dead_jobs(real_root, finisher);
   return lease;
 }

@@ -26,7 +26,7 @@ class SpillDirectory {
       : location_(shared / fmt::format("{:x}{:x}", std::random_device()(), std::random_device()())) {
     FileSystem& file_system = shared.file_system();
     shared.make_directories();
-    const auto lease = file_system.lease(shared.path());
+    const auto lease = file_system.lease_for(location_.path());
     for (const std::string& name : file_system.list_names(shared.path(), "")) {
       if (const auto claim = is_hidden(name) ? nullptr : file_system.try_claim((shared / name).path())) {
         (shared / name).remove();

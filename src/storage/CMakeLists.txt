@@ -1,1 +1,1 @@
-ladle_layer(storage ladle_core pugixml::pugixml)
+ladle_layer(storage ladle_core pugixml::pugixml Curl::curl Kerberos::gssapi XxHash::xxhash)

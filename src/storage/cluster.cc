@@ -3,20 +3,22 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include <array>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "storage/s3_file_system.h"
+#include "storage/user.h"
+#include "storage/webhdfs/webhdfs_file_system.h"
 
 namespace ladle {
 namespace {
 
-std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value && *value ? std::optional<std::string>(value) : std::nullopt;
-}
+constexpr std::array kWarehouseSettings = {"hive.metastore.warehouse.external.dir", "hive.metastore.warehouse.dir"};
 
 std::string configuration_directory(const char* variable, const char* home_variable, const char* below_home,
                                     const char* standard) {
@@ -42,15 +44,34 @@ bool load_if_present(Configuration& settings, const std::string& directory, cons
   return true;
 }
 
-// "hdfs" of hdfs://nn/a and "file" of file:/a; empty for a plain path.
-std::string scheme_of(std::string_view path) {
-  const size_t colon = path.find(":/");
-  return colon != std::string_view::npos && path.find('/') > colon ? to_lower(path.substr(0, colon)) : "";
+// A Hadoop path, which unlike a real URI is never percent-encoded. Any part may be empty.
+struct PathParts {
+  std::string scheme;
+  std::string authority;
+  std::string path;
+};
+
+PathParts split_path(std::string_view text) {
+  const size_t colon = text.find(":/");
+  if (colon == std::string_view::npos || text.find('/') < colon) return {.path = std::string(text)};
+  PathParts parts = {.scheme = to_lower(text.substr(0, colon))};
+  text.remove_prefix(colon + 1);
+  if (text.starts_with("//")) {
+    parts.authority = text.substr(2, text.find('/', 2) - 2);
+    text.remove_prefix(2 + parts.authority.size());
+  }
+  parts.path = text.empty() ? "/" : text;
+  return parts;
 }
 
 }  // namespace
 
-Cluster::Cluster(const Options& options) {
+struct Cluster::Stores {
+  std::mutex mutex;
+  std::map<std::string, std::shared_ptr<FileSystem>> by_uri;
+};
+
+Cluster::Cluster(const Options& options) : stores_(std::make_shared<Stores>()) {
   const std::optional<std::string> named = options.directory ? options.directory : environment("LADLE_CLUSTER");
   const std::string hadoop =
       named ? *named : configuration_directory("HADOOP_CONF_DIR", "HADOOP_HOME", "/etc/hadoop", "/etc/hadoop/conf");
@@ -77,23 +98,52 @@ std::string Cluster::description() const {
 }
 
 Location Cluster::warehouse() const {
-  if (const auto configured = settings_.get("hive.metastore.warehouse.dir")) return resolve(*configured);
+  // Where Hive has two warehouses, the first is the one for tables without transactions.
+  for (const char* name : kWarehouseSettings) {
+    if (const std::string configured = settings_.get(name).value_or(""); !configured.empty())
+      return resolve(configured);
+  }
   return embedded_ ? state_directory_ / "warehouse" : resolve("/user/hive/warehouse");
 }
 
 Location Cluster::resolve(std::string_view path) const {
-  const std::string default_uri =
-      settings_.get("fs.defaultFS").value_or(settings_.get("fs.default.name").value_or("file:///"));
-  const std::string own_scheme = scheme_of(path);
-  const std::string scheme = own_scheme.empty() ? scheme_of(default_uri) : own_scheme;
-  if (scheme != "file" && default_uri != "local") {
-    fail("cannot reach {}: {}:// is not supported; for a local path write file:///...", path, scheme);
+  if (path.empty()) fail("a path is empty");
+  PathParts parts = split_path(path);
+  const PathParts standard = split_path(default_uri());
+  if (parts.scheme.empty()) parts.scheme = standard.scheme;
+  if (parts.authority.empty() && parts.scheme == standard.scheme) parts.authority = standard.authority;
+  if (parts.scheme == "file") {
+    if (!parts.authority.empty() && parts.authority != "localhost") fail("{} names a host; write file:///...", path);
+    return Location::local(parts.path);
   }
-  if (own_scheme.empty()) return Location::local(path);
-  std::string_view rest = path.substr(own_scheme.size() + 1);
-  if (rest.starts_with("//localhost/")) rest.remove_prefix(std::string_view("//localhost").size());
-  if (rest.starts_with("//") && !rest.starts_with("///")) fail("{} names a host; write file:///...", path);
-  return Location::local(rest.substr(rest.starts_with("///") ? 2 : 0));
+  const auto files = store(parts.scheme, parts.authority);
+  return {files, parts.path.starts_with('/') ? parts.path : child_of(files->working_directory(), parts.path)};
+}
+
+std::string Cluster::default_uri() const {
+  const std::string uri = settings_.get("fs.defaultFS").value_or(settings_.get("fs.default.name").value_or("local"));
+  if (uri == "local") return "file:///";
+  return uri.find(":/") == std::string::npos ? "hdfs://" + uri : uri;
+}
+
+std::shared_ptr<FileSystem> Cluster::store(const std::string& scheme, const std::string& authority) const {
+  const bool is_s3 = scheme == "s3" || scheme == "s3a";
+  if (!is_s3 && scheme != "hdfs" && scheme != "webhdfs" && scheme != "swebhdfs") {
+    fail("{}:// is not supported; the file systems are file, hdfs, webhdfs, swebhdfs, s3 and s3a", scheme);
+  }
+  if (authority.empty())
+    fail("a {}:// path needs a {}, since fs.defaultFS gives none", scheme, is_s3 ? "bucket" : "host");
+  if (authority.find_first_of("@?#\\ ") != std::string::npos) {
+    fail("a {}:// path takes only a {} before its first slash", scheme, is_s3 ? "bucket" : "host and a port");
+  }
+  const std::scoped_lock lock(stores_->mutex);
+  std::shared_ptr<FileSystem>& known = stores_->by_uri[scheme + "://" + authority];
+  if (known) return known;
+  if (is_s3) return known = s3_file_system(scheme, authority, settings_);
+  const HdfsAddress address = find_hdfs(scheme, authority, settings_);
+  std::shared_ptr<FileSystem>& same = stores_->by_uri[address.uri + " " + join(address.urls, " ")];
+  if (!same) same = webhdfs_file_system(address, settings_);
+  return known = same;
 }
 
 void Cluster::require_removable(const Location& location) const {
@@ -103,6 +153,7 @@ void Cluster::require_removable(const Location& location) const {
   };
   const Location target = location.canonical();
   std::vector<Location> kept = {warehouse().canonical(), state_directory_.canonical()};
+  if (const auto managed = settings_.get(kWarehouseSettings[1])) kept.push_back(resolve(*managed).canonical());
   for (const std::string& path : kSystemDirectories) {
     kept.push_back(location.with_path(path));
     if (location == kept.back()) kept.push_back(target);

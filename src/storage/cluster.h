@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,10 +37,16 @@ class Cluster {
   void require_removable(const Location& location) const;
 
  private:
+  struct Stores;
+
+  std::string default_uri() const;
+  std::shared_ptr<FileSystem> store(const std::string& scheme, const std::string& authority) const;
+
   Configuration settings_;
   bool embedded_ = true;
   std::string site_directory_;
   Location state_directory_;
+  std::shared_ptr<Stores> stores_;
 };
 
 }  // namespace ladle

@@ -29,8 +29,7 @@ void copy_file(const Location& from, const Location& to) {
 }
 
 bool can_rename(const Location& path, const Location& directory) {
-  return &path.file_system() == &directory.file_system() &&
-         path.file_system().can_rename(path.path(), directory.path());
+  return path.shares_store_with(directory) && path.file_system().can_rename(path.path(), directory.path());
 }
 
 }  // namespace ladle

@@ -43,6 +43,10 @@ class FileSystem {
 
   // How users write the path, such as hdfs://nn/a.
   virtual std::string uri(const std::string& path) const = 0;
+  // Equal for two objects that reach the same files.
+  virtual std::string_view identity() const = 0;
+  // Where relative paths start.
+  virtual std::string working_directory() = 0;
   // With symbolic links resolved.
   virtual std::string canonical(const std::string& path) = 0;
   // Directories that no command may remove, besides the top-level ones.
@@ -55,7 +59,7 @@ class FileSystem {
   virtual std::vector<std::string> list_names(const std::string& directory, std::string_view prefix) = 0;
   virtual std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) = 0;
 
-  // Fails if the file exists.
+  // Fails if the file exists, though perhaps only when it is written or closed.
   virtual std::unique_ptr<OutputFile> create(const std::string& path) = 0;
   virtual void make_directories(const std::string& path) = 0;
   // Atomic. Fails if `to` exists.
@@ -68,6 +72,9 @@ class FileSystem {
   virtual void remove(const std::string& path) = 0;
   // Removes data that users stored at `former_path`, by way of the trash where there is one.
   virtual void discard(const std::string& path, const std::string& /*former_path*/) { remove(path); }
+  // False of an object store, whose rename copies and deletes. There `resume_rename` finishes one that was cut short.
+  virtual bool renames_atomically() const { return true; }
+  virtual void resume_rename(const std::string& /*from*/, const std::string& /*to*/) {}
   // Makes the directory's entries survive a power cut.
   virtual void sync_directory(const std::string& /*path*/) {}
 
@@ -78,8 +85,8 @@ class FileSystem {
   // Gives the path the model's mode and modification time, if this store keeps them.
   virtual void set_mode_and_time(const std::string& /*path*/, const FileInfo& /*model*/) {}
 
-  // Waits for the sole right, among ladle processes, to change the directory's entries. For short spans.
-  virtual std::unique_ptr<Lease> lease(const std::string& directory) = 0;
+  // Waits for the sole right, among ladle processes, to change `target`, whose parent exists. For short spans.
+  virtual std::unique_ptr<Lease> lease_for(const std::string& target) = 0;
   // Marks a scratch directory as in use. Nothing if a live process has, or if it is not ours to claim.
   virtual std::unique_ptr<Lease> try_claim(const std::string& directory) = 0;
 };

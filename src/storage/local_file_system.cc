@@ -112,6 +112,8 @@ std::string account_name(uint32_t id, Entry* (*look_up)(uint32_t), char* Entry::
 class LocalFileSystem final : public FileSystem {
  public:
   std::string uri(const std::string& path) const override { return path; }
+  std::string_view identity() const override { return "file:"; }
+  std::string working_directory() override { return fs::current_path().string(); }
 
   std::string canonical(const std::string& path) override {
     std::error_code code;
@@ -240,7 +242,8 @@ class LocalFileSystem final : public FileSystem {
     }
   }
 
-  std::unique_ptr<Lease> lease(const std::string& directory) override {
+  std::unique_ptr<Lease> lease_for(const std::string& target) override {
+    const std::string directory = fs::path(target).parent_path().string();
     auto lock = std::make_unique<Descriptor>(directory, O_RDONLY);
     if (!lock->is_open()) fail_with_errno("lock", directory);
     while (flock(lock->number(), LOCK_EX | LOCK_NB) != 0) {

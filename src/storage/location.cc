@@ -37,6 +37,12 @@ std::string to_fnmatch_pattern(std::string_view glob) {
 
 }  // namespace
 
+std::string parent_of(const std::string& path) { return path.substr(0, std::max<size_t>(path.rfind('/'), 1)); }
+
+std::string child_of(const std::string& directory, std::string_view name) {
+  return (directory == "/" ? "" : directory) + "/" + std::string(name);
+}
+
 Location::Location(std::shared_ptr<FileSystem> file_system, std::string_view path)
     : file_system_(std::move(file_system)), path_(std::filesystem::path(path).lexically_normal().string()) {
   if (path_.find('\0') != std::string::npos) fail("the path {} holds a NUL byte", show(path));
@@ -50,16 +56,21 @@ Location Location::local(std::string_view path) {
 
 std::string Location::name() const { return path_.substr(path_.rfind('/') + 1); }
 
-Location Location::parent() const { return with_path(path_.substr(0, std::max<size_t>(path_.rfind('/'), 1))); }
+Location Location::parent() const { return with_path(parent_of(path_)); }
 
 Location Location::operator/(std::string_view relative) const {
-  Location child = with_path((path_ == "/" ? "" : path_) + "/" + std::string(relative));
+  Location child = with_path(child_of(path_, relative));
   if (!contains(child)) fail("the name {} leads outside {}", show(relative), to_string());
   return child;
 }
 
 bool Location::contains(const Location& other) const {
-  return file_system_ == other.file_system_ && (path_ == "/" || (other.path_ + "/").starts_with(path_ + "/"));
+  return shares_store_with(other) && (path_ == "/" || (other.path_ + "/").starts_with(path_ + "/"));
+}
+
+bool Location::shares_store_with(const Location& other) const {
+  return file_system_ == other.file_system_ ||
+         (file_system_ && other.file_system_ && file_system_->identity() == other.file_system_->identity());
 }
 
 std::vector<FileInfo> Location::list() const {

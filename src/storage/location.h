@@ -29,7 +29,8 @@ class Location {
   // A path below this one. Throws if `relative` would climb out.
   Location operator/(std::string_view relative) const;
 
-  bool operator==(const Location&) const = default;
+  bool operator==(const Location& other) const { return path_ == other.path_ && shares_store_with(other); }
+  bool shares_store_with(const Location& other) const;
   // True of the location itself too.
   bool contains(const Location& other) const;
 
@@ -48,6 +49,10 @@ class Location {
   std::shared_ptr<FileSystem> file_system_;
   std::string path_;
 };
+
+// Of absolute, normalised paths.
+std::string parent_of(const std::string& path);
+std::string child_of(const std::string& directory, std::string_view name);
 
 // Hadoop and Hive pass over names that start with a dot or an underscore.
 inline bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }

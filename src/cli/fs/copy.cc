@@ -77,8 +77,7 @@ void write_whole(const Location& target, bool replaces, const std::function<void
 }
 
 void move_one(Call& call, const Item& source, const Location& target, const std::string& shown_target) {
-  if (&source.location.file_system() != &target.file_system())
-    fail_at(source.shown, "Does not match target filesystem");
+  if (!source.location.shares_store_with(target)) fail_at(source.shown, "Does not match target filesystem");
   if (target.exists()) fail_at(shown_target, "File exists");
   call.cluster().require_removable(source.location);
   if (can_rename(source.location, target.parent())) {

@@ -1,0 +1,234 @@
+#include "storage/remote_file_system.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <condition_variable>
+#include <csignal>
+#include <fstream>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "storage/location.h"
+
+namespace ladle {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view kLogger = "ladle.Lease";
+constexpr int kRefreshesPerLifetime = 6;
+
+std::string short_hash(std::string_view text) { return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size())); }
+
+// Equal for processes that can see one another's ids.
+const std::string& machine() {
+  static const std::string name = [] {
+    std::string boot;
+    struct stat processes{};
+    if (!(std::ifstream("/proc/sys/kernel/random/boot_id") >> boot) || ::stat("/proc/self/ns/pid", &processes) != 0) {
+      boot = std::to_string(std::random_device()());
+    }
+    return short_hash(boot + std::to_string(processes.st_ino));
+  }();
+  return name;
+}
+
+std::string new_holder() { return fmt::format("{}-{}-{:08x}", machine(), getpid(), std::random_device()()); }
+
+bool has_exited(std::string_view holder) {
+  const std::vector<std::string> parts = split(holder, '-');
+  const auto process = parts.size() == 3 && parts[0] == machine() ? to_integer(parts[1]) : std::nullopt;
+  return process && *process > 0 && kill(static_cast<pid_t>(*process), 0) != 0 && errno == ESRCH;
+}
+
+int64_t to_millis(auto duration) { return std::chrono::duration_cast<std::chrono::milliseconds>(duration).count(); }
+
+}  // namespace
+
+struct RemoteFileSystem::Contest {
+  std::vector<std::string> directories;
+  std::string prefix;
+  std::chrono::milliseconds lifetime;
+};
+
+class RemoteFileSystem::Marker final : public Lease {
+ public:
+  Marker(RemoteFileSystem& files, std::string path, int64_t store_millis)
+      : files_(files), path_(std::move(path)), placed_millis_(store_millis) {
+    const std::scoped_lock lock(files_.mutex_);
+    files_.markers_.push_back(this);
+    refresher_ = std::jthread([this](const std::stop_token& stop) { keep_fresh(stop); });
+  }
+
+  ~Marker() override {
+    refresher_ = {};
+    {
+      const std::scoped_lock lock(files_.mutex_);
+      files_.markers_.remove(this);
+    }
+    try {
+      if (!released_) files_.remove_path(path_);
+    } catch (const Error& error) {
+      log::debug(kLogger, "A marker is left to expire: {}", error.what());
+    }
+  }
+
+  Marker(const Marker&) = delete;
+  Marker& operator=(const Marker&) = delete;
+
+  void require(bool thoroughly) {
+    if (thoroughly || Clock::now() - refreshed_.load() > files_.lifetime_ / 2) refresh();
+    if (!lost_ || released_) return;
+    fail("this job was silent for so long that another took it for dead and removed {}; run it again",
+         files_.uri(path_));
+  }
+
+  void release_if_below(const std::string& directory) {
+    const std::scoped_lock lock(refreshing_);
+    if (path_.starts_with(directory + "/")) released_ = true;
+  }
+
+ private:
+  void refresh() {
+    const std::scoped_lock lock(refreshing_);
+    if (lost_ || released_) return;
+    const auto now = Clock::now();
+    lost_ = !files_.refresh_marker(path_, placed_millis_ + to_millis(now - placed_));
+    refreshed_ = now;
+  }
+
+  void keep_fresh(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any alarm;
+    const auto interval = files_.lifetime_ / kRefreshesPerLifetime;
+    while (!alarm.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+      try {
+        refresh();
+      } catch (const Error& error) {
+        log::debug(kLogger, "{}", error.what());
+      }
+    }
+  }
+
+  RemoteFileSystem& files_;
+  std::string path_;
+  int64_t placed_millis_;
+  Clock::time_point placed_ = Clock::now();
+  std::atomic<Clock::time_point> refreshed_ = placed_;
+  std::atomic<bool> lost_ = false;
+  std::atomic<bool> released_ = false;
+  std::mutex refreshing_;
+  std::jthread refresher_;
+};
+
+RemoteFileSystem::RemoteFileSystem(const Configuration& settings)
+    : lifetime_(std::chrono::seconds(std::max<int64_t>(settings.get_count("ladle.lease.seconds", 60), 1))) {}
+
+std::vector<std::string> RemoteFileSystem::list_names(const std::string& directory, std::string_view prefix) {
+  std::vector<std::string> names;
+  for (FileInfo& entry : list_prefixed(directory, prefix)) names.push_back(std::move(entry.name));
+  return names;
+}
+
+void RemoteFileSystem::rename(const std::string& from, const std::string& to) {
+  require_markers();
+  rename_path(from, to);
+}
+
+void RemoteFileSystem::remove(const std::string& path) {
+  {
+    const std::scoped_lock lock(mutex_);
+    for (Marker* marker : markers_) marker->release_if_below(path);
+  }
+  remove_path(path);
+}
+
+void RemoteFileSystem::require_markers(bool thoroughly) {
+  const std::scoped_lock lock(mutex_);
+  for (Marker* marker : markers_) marker->require(thoroughly);
+}
+
+std::unique_ptr<Lease> RemoteFileSystem::lease_for(const std::string& target) {
+  // Publishing leaves alone the names that start like its staging directories. A lease outlives a claim, so whoever
+  // inherits a dead job's lease can also claim its staging.
+  const Contest contest = {
+      {parent_of(target), target}, fmt::format(".ladle-staging-lease-{}-", short_hash(target)), lifetime_ * 3 / 2};
+  const std::string name = contest.prefix + new_holder();
+  std::minstd_rand random(std::random_device{}());
+  for (int attempt = 0;; ++attempt) {
+    std::unique_ptr<Lease> won;
+    if (const std::string beside = child_of(parent_of(target), name); place_marker(beside)) {
+      won = try_to_win(contest, beside);
+    } else if (int64_t now = to_millis(std::chrono::system_clock::now().time_since_epoch());
+               !has_rival(contest, "", now)) {
+      // One who may write neither beside the target nor in it can only read, and so has only to wait.
+      const std::string inside = child_of(target, name);
+      const auto info = stat(target);
+      won =
+          info && info->is_directory && place_marker(inside) ? try_to_win(contest, inside) : std::make_unique<Lease>();
+    }
+    if (won) {
+      // Staging is only ever removed under this lease, so a claim that holds now holds until the commit ends.
+      require_markers(true);
+      return won;
+    }
+    constexpr int kAttemptsBeforeNotice = 10;
+    if (attempt == kAttemptsBeforeNotice) log::info(kLogger, "Waiting for another job to publish {}", uri(target));
+    throw_if_interrupted();
+    std::this_thread::sleep_for(10ms + 1ms * (random() % (20U << std::min(attempt, 5))));
+  }
+}
+
+std::unique_ptr<Lease> RemoteFileSystem::try_claim(const std::string& directory) {
+  const Contest contest = {{directory}, "claim-", lifetime_};
+  const std::string path = child_of(directory, contest.prefix + new_holder());
+  return place_marker(path) ? try_to_win(contest, path) : nullptr;
+}
+
+std::unique_ptr<Lease> RemoteFileSystem::try_to_win(const Contest& contest, const std::string& path) {
+  int64_t store_millis = 0;
+  if (!has_rival(contest, path, store_millis)) return std::make_unique<Marker>(*this, path, store_millis);
+  remove_path(path);
+  return nullptr;
+}
+
+// Clears away dead markers. Our own marker, if we have one, tells the store's time.
+bool RemoteFileSystem::has_rival(const Contest& contest, const std::string& own_path, int64_t& store_millis) {
+  std::vector<std::pair<std::string, FileInfo>> rivals;
+  bool is_placed = own_path.empty();
+  for (const std::string& directory : contest.directories) {
+    for (FileInfo& entry : list_prefixed(directory, contest.prefix)) {
+      if (std::string path = child_of(directory, entry.name); path != own_path) {
+        rivals.emplace_back(std::move(path), std::move(entry));
+      } else {
+        store_millis = entry.modified_millis;
+        is_placed = true;
+      }
+    }
+  }
+  // Where we may write but not list, nobody's marker can be seen; otherwise ours went with its directory.
+  if (!is_placed && stat(own_path)) fail("cannot list {}, which publishing needs", uri(parent_of(own_path)));
+  for (const auto& [path, entry] : rivals) {
+    const bool is_stale = store_millis - entry.modified_millis > contest.lifetime.count();
+    if (!is_stale && !has_exited(std::string_view(entry.name).substr(contest.prefix.size()))) return true;
+    try {
+      if (!own_path.empty()) remove_path(path);
+    } catch (const Error& error) {
+      log::debug(kLogger, "A dead marker stays: {}", error.what());
+    }
+  }
+  return !is_placed;
+}
+
+}  // namespace ladle

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <mutex>
+
+#include "storage/configuration.h"
+#include "storage/file_system.h"
+
+namespace ladle {
+
+// Leases and claims for a store that has no locks, only listings that show every finished write.
+//
+// A contender places a marker with a name of its own and then lists: it wins if it sees no other live marker. A thread
+// keeps the winner's marker fresh. A marker is dead once its process is gone, which only the same machine can tell, or
+// once it is `ladle.lease.seconds` old by the store's clock. A process that finds its own marker gone has been taken
+// for dead, and renames nothing more.
+class RemoteFileSystem : public FileSystem {
+ public:
+  std::string canonical(const std::string& path) final { return path; }
+  std::vector<std::string> list_names(const std::string& directory, std::string_view prefix) final;
+  void rename(const std::string& from, const std::string& to) final;
+  void remove(const std::string& path) final;
+  std::unique_ptr<Lease> lease_for(const std::string& target) final;
+  std::unique_ptr<Lease> try_claim(const std::string& directory) final;
+
+ protected:
+  explicit RemoteFileSystem(const Configuration& settings);
+
+  // None if the directory is missing or closed to us.
+  virtual std::vector<FileInfo> list_prefixed(const std::string& directory, std::string_view prefix) = 0;
+  virtual void rename_path(const std::string& from, const std::string& to) = 0;
+  virtual void remove_path(const std::string& path) = 0;
+  // Returns false if we may not write there.
+  virtual bool place_marker(const std::string& path) = 0;
+  // Returns false if the marker is gone.
+  virtual bool refresh_marker(const std::string& path, int64_t store_millis) = 0;
+
+  // Throws if one of our markers is gone. Unless `thoroughly`, it trusts a recent refresh.
+  void require_markers(bool thoroughly = false);
+
+ private:
+  class Marker;
+  struct Contest;
+
+  bool has_rival(const Contest& contest, const std::string& own_path, int64_t& store_millis);
+  std::unique_ptr<Lease> try_to_win(const Contest& contest, const std::string& path);
+
+  std::chrono::milliseconds lifetime_;
+  std::mutex mutex_;
+  std::list<Marker*> markers_;
+};
+
+}  // namespace ladle

@@ -1,0 +1,33 @@
+#include "storage/retry.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+
+namespace ladle {
+
+using namespace std::chrono_literals;
+
+Patience::Patience(const Configuration& settings) : limit_(settings.get_count("ladle.retry.seconds", 120)) {}
+
+bool Retry::pause(std::string_view reason) {
+  constexpr auto kStep = 50ms;
+  constexpr int kMostDoublings = 6;
+  const auto now = Patience::Clock::now();
+  if (failures_ == 0) first_failure_ = now;
+  if (now < patience_.exhausted_until_.load()) return false;
+  if (now - first_failure_ >= (patience_.has_answered_ ? patience_.limit_ : std::min(patience_.limit_, 2s))) {
+    patience_.exhausted_until_ = now + 10s;
+    return false;
+  }
+  if (failures_ == 0) log::warn("ladle.Cluster", "Retrying: {}", reason);
+  for (int steps = 1 << std::min(failures_++, kMostDoublings); steps > 0; --steps) {
+    throw_if_interrupted();
+    std::this_thread::sleep_for(kStep);
+  }
+  return true;
+}
+
+}  // namespace ladle

@@ -1,0 +1,27 @@
+#include "storage/user.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/error.h"
+
+namespace ladle {
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value && *value ? std::optional<std::string>(value) : std::nullopt;
+}
+
+const std::string& login_name() {
+  static const std::string name = []() -> std::string {
+    if (const auto named = environment("HADOOP_USER_NAME")) return *named;
+    const passwd* user = getpwuid(geteuid());
+    if (!user) fail("user {} has no name: set HADOOP_USER_NAME", geteuid());
+    return user->pw_name;
+  }();
+  return name;
+}
+
+}  // namespace ladle

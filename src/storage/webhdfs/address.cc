@@ -1,0 +1,115 @@
+#include "storage/webhdfs/address.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace ladle {
+namespace {
+
+struct Protocol {
+  std::string_view name;
+  int default_port;
+};
+constexpr Protocol kRpc = {"rpc", 8020};
+constexpr Protocol kHttp = {"http", 9870};
+constexpr Protocol kHttps = {"https", 9871};
+
+// A file system in the settings. Its NameNodes' keys end in the suffixes.
+struct Service {
+  std::string name;
+  std::vector<std::string> suffixes;
+};
+
+size_t port_start(std::string_view address) {
+  const size_t colon = address.rfind(':');
+  return address.ends_with(']') || colon == std::string_view::npos ? address.size() : colon;
+}
+
+std::string host_of(std::string_view address) { return std::string(address.substr(0, port_start(address))); }
+
+std::string with_port(std::string_view address, const Protocol& protocol) {
+  return to_lower(port_start(address) < address.size() ? address
+                                                       : fmt::format("{}:{}", address, protocol.default_port));
+}
+
+class NameNodes {
+ public:
+  explicit NameNodes(const Configuration& settings) : settings_(settings) {
+    for (const std::string& name : settings.get_list("dfs.nameservices")) {
+      Service& service = services_.emplace_back(name);
+      for (const std::string& id : settings.get_list("dfs.ha.namenodes." + name)) {
+        service.suffixes.push_back(fmt::format(".{}.{}", name, id));
+      }
+      if (service.suffixes.empty()) service.suffixes.push_back("." + name);
+    }
+    if (const auto lone = rpc_address("")) services_.push_back({*lone, {""}});
+  }
+
+  const Service* find(std::string_view authority, const Protocol& protocol) const {
+    const auto found = std::ranges::find_if(services_, [&](const Service& service) {
+      return service.name == authority || std::ranges::any_of(service.suffixes, [&](const std::string& suffix) {
+               return address(protocol, suffix) == with_port(authority, protocol);
+             });
+    });
+    return found == services_.end() ? nullptr : &*found;
+  }
+
+  std::optional<std::string> address(const Protocol& protocol, const std::string& suffix) const {
+    const auto rpc = rpc_address(suffix);
+    if (protocol.name == kRpc.name) return rpc ? std::optional(with_port(*rpc, kRpc)) : std::nullopt;
+    const std::string key = fmt::format("dfs.namenode.{}-address", protocol.name);
+    const std::string web = settings_.get(key + suffix).value_or(settings_.get(key).value_or("0.0.0.0"));
+    if (host_of(web) != "0.0.0.0") return with_port(web, protocol);
+    return rpc ? std::optional(with_port(host_of(*rpc) + web.substr(port_start(web)), protocol)) : std::nullopt;
+  }
+
+ private:
+  // A lone NameNode is often named only by the default file system.
+  std::optional<std::string> rpc_address(const std::string& suffix) const {
+    constexpr std::string_view kScheme = "hdfs://";
+    if (auto address = settings_.get("dfs.namenode.rpc-address" + suffix); address || !suffix.empty()) return address;
+    const std::string uri = settings_.get("fs.defaultFS").value_or(settings_.get("fs.default.name").value_or(""));
+    if (!uri.starts_with(kScheme)) return std::nullopt;
+    return uri.substr(kScheme.size(), uri.find('/', kScheme.size()) - kScheme.size());
+  }
+
+  const Configuration& settings_;
+  std::vector<Service> services_;
+};
+
+}  // namespace
+
+HdfsAddress find_hdfs(std::string_view scheme, std::string_view authority, const Configuration& settings) {
+  const bool is_rpc = scheme == "hdfs";
+  const bool is_https_only = equals_ignoring_case(settings.get("dfs.http.policy").value_or(""), "HTTPS_ONLY");
+  const Protocol& web = scheme == "swebhdfs" || (is_rpc && is_https_only) ? kHttps : kHttp;
+  const auto url_of = [&](const std::string& address) { return fmt::format("{}://{}/webhdfs/v1", web.name, address); };
+
+  const NameNodes name_nodes(settings);
+  const Service* const service = name_nodes.find(authority, is_rpc ? kRpc : web);
+  HdfsAddress found;
+  if (service) {
+    found.identity = "hdfs://" + service->name;
+    found.uri = web.name == kHttps.name && !is_https_only ? fmt::format("{}://{}", scheme, authority) : found.identity;
+    for (const std::string& suffix : service->suffixes) {
+      const auto address = name_nodes.address(web, suffix);
+      if (!address) fail("the site files lack dfs.namenode.{}-address{}", web.name, suffix);
+      found.urls.push_back(url_of(*address));
+    }
+  } else {
+    found.uri = fmt::format("{}://{}", scheme, authority);
+    found.identity = fmt::format("{}://{}", scheme, with_port(authority, is_rpc ? kRpc : web));
+    found.urls = {url_of(with_port(is_rpc ? host_of(authority) : authority, web))};
+  }
+  if (const auto gateways = settings.get_list("ladle.webhdfs.url"); is_rpc && service && !gateways.empty()) {
+    found.urls = gateways;
+  }
+  return found;
+}
+
+}  // namespace ladle

@@ -1,0 +1,213 @@
+#include "storage/webhdfs/client.h"
+
+#include <arrow/util/base64.h>
+#include <fmt/format.h>
+
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "core/log.h"
+#include "core/strings.h"
+#include "storage/kerberos.h"
+#include "storage/user.h"
+
+namespace ladle {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kRedirect = 307;
+constexpr int kUnauthorized = 401;
+// A token lapses after a day unless it is renewed, and an upload keeps the token that it started with.
+constexpr auto kTokenUse = 1h;
+
+std::string percent_encode(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    if (byte < 0x80 && (std::isalnum(byte) || kept.find(static_cast<char>(byte)) != std::string_view::npos)) {
+      encoded += static_cast<char>(byte);
+    } else {
+      encoded += fmt::format("%{:02X}", byte);
+    }
+  }
+  return encoded;
+}
+
+std::string parameter(std::string_view name, std::string_view value) {
+  return fmt::format("&{}={}", name, percent_encode(value, "-._~/"));
+}
+
+std::string acting_for() {
+  const auto user = environment("HADOOP_PROXY_USER");
+  return user ? parameter("doas", *user) : "";
+}
+
+// What the error means for a retry, which the status does not tell. A DataNode or a gateway may wrap the real one.
+std::string exception_in(const std::string& name, std::string_view message) {
+  if (message.ends_with("(is not a directory)")) return "ParentNotDirectoryException";
+  if (name == "RemoteException" || name == "SecurityException" || name == "IOException") {
+    for (const char* inner : {"StandbyException", "RetriableException", "InvalidToken"}) {
+      if (message.find(inner) != std::string_view::npos) return inner;
+    }
+    if (message.find("Name node is in safe mode") != std::string_view::npos) return "SafeModeException";
+    if (message.starts_with("Permission denied")) return "AccessControlException";
+  }
+  return name;
+}
+
+}  // namespace
+
+WebHdfsClient::WebHdfsClient(HdfsAddress address, Configuration settings)
+    : address_(std::move(address)),
+      settings_(std::move(settings)),
+      patience_(settings_),
+      uses_kerberos_(equals_ignoring_case(settings_.get("hadoop.security.authentication").value_or(""), "kerberos")) {}
+
+WebHdfsClient::~WebHdfsClient() {
+  try {
+    for (const Token& token : tokens_ | std::views::reverse) {
+      negotiate({"PUT", "CANCELDELEGATIONTOKEN", "log out of", "/", {{"token", token.text}}}, "");
+    }
+  } catch (const Error& error) {
+    log::debug("ladle.Cluster", "A delegation token is left to expire: {}", error.what());
+  }
+}
+
+std::string WebHdfsClient::call(const HdfsOperation& operation) {
+  std::string body;
+  persist(operation, [&] { body = ask(operation)->read_all(); });
+  return body;
+}
+
+void WebHdfsClient::persist(const HdfsOperation& operation, const std::function<void()>& attempt) {
+  Retry retry(patience_);
+  bool has_new_token = false;
+  for (size_t failures = 1;; ++failures) {
+    size_t name_node = active_;
+    const auto fail_over = [&] {
+      active_.compare_exchange_strong(name_node, (name_node + 1) % address_.urls.size());
+      return failures % address_.urls.size() != 0;
+    };
+    try {
+      return attempt();
+    } catch (const NetworkError& error) {
+      if (!fail_over() && !retry.pause(error.what())) fail_to(operation, error.what());
+    } catch (const HdfsError& error) {
+      if (error.is("InvalidToken") && !std::exchange(has_new_token, true)) {
+        distrust_token();
+      } else if (error.is("StandbyException") || error.is("ObserverRetryOnActiveException")) {
+        if (!fail_over() && !retry.pause("no NameNode is active")) fail_to(operation, "no NameNode is active");
+      } else if (!(error.is("RetriableException") || error.is("SafeModeException")) || !retry.pause(error.what())) {
+        throw;
+      }
+    }
+  }
+}
+
+std::unique_ptr<HttpExchange> WebHdfsClient::ask(const HdfsOperation& operation) {
+  auto exchange = ask_name_node(operation);
+  if (exchange->status() == kRedirect) exchange = follow(operation, *exchange, false);
+  require_success(operation, *exchange);
+  return exchange;
+}
+
+std::unique_ptr<HttpExchange> WebHdfsClient::begin_upload(const HdfsOperation& operation) {
+  const auto exchange = ask_name_node(operation);
+  if (exchange->status() == kRedirect) return follow(operation, *exchange, true);
+  require_success(operation, *exchange);
+  fail_to(operation, "the server did not say where to send the data");
+}
+
+void WebHdfsClient::require_success(const HdfsOperation& operation, HttpExchange& exchange) const {
+  const int status = exchange.status();
+  if (status / 100 == 2) return;
+  std::string exception = status >= 502 && status <= 504 ? "RetriableException" : "";
+  std::string reason = fmt::format("the server answers with HTTP status {}", status);
+  if (status == kUnauthorized) reason = "the server does not accept our credentials";
+  const auto answer = nlohmann::json::parse(exchange.read_all(), nullptr, false);
+  if (answer.is_object() && answer.contains("RemoteException")) {
+    const auto text_of = [&remote = answer["RemoteException"]](const char* key) {
+      return remote.contains(key) && remote[key].is_string() ? remote[key].get<std::string>() : "";
+    };
+    const std::string message = text_of("message");
+    exception = exception_in(text_of("exception"), message);
+    // A Java stack trace may follow, and a message about a token may quote it.
+    reason = on_one_line(message.substr(0, message.find("\n\tat ")));
+    if (exception == "InvalidToken") reason = "the server refuses its own delegation token";
+    if (reason.empty()) reason = exception;
+  }
+  throw HdfsError(fmt::format("cannot {} {}{}: {}", operation.verb, address_.uri, operation.path, reason), exception);
+}
+
+void WebHdfsClient::fail_to(const HdfsOperation& operation, std::string_view reason) const {
+  fail("cannot {} {}{}: {}", operation.verb, address_.uri, operation.path, reason);
+}
+
+std::unique_ptr<HttpExchange> WebHdfsClient::ask_name_node(const HdfsOperation& operation) {
+  const bool is_simple = !uses_kerberos_;
+  const std::string identity =
+      is_simple ? parameter("user.name", login_name()) + acting_for() : parameter("delegation", token());
+  auto exchange = std::make_unique<HttpExchange>(request_for(operation, identity), settings_);
+  const int status = exchange->status();
+  patience_.note_answer();
+  if (is_simple && status == kUnauthorized && exchange->header("WWW-Authenticate") == "Negotiate") {
+    uses_kerberos_ = true;
+    return ask_name_node(operation);
+  }
+  return exchange;
+}
+
+std::unique_ptr<HttpExchange> WebHdfsClient::follow(const HdfsOperation& operation, HttpExchange& redirect,
+                                                    bool has_body) {
+  HttpExchange::Request request = request_for(operation, "");
+  const bool was_encrypted = request.url.starts_with("https:");
+  request.url = redirect.header("Location").value_or("");
+  request.has_body = has_body;
+  if (was_encrypted && !request.url.starts_with("https:")) fail_to(operation, "the server redirects away from TLS");
+  redirect.read_all();  // Which keeps the connection.
+  return std::make_unique<HttpExchange>(request, settings_);
+}
+
+HttpExchange::Request WebHdfsClient::request_for(const HdfsOperation& operation, const std::string& identity) const {
+  // Some servers do not decode %3D, and every partition's name has an equals sign.
+  std::string url =
+      fmt::format("{}{}?op={}", address_.urls[active_], percent_encode(operation.path, "-._~/="), operation.name);
+  for (const auto& [name, value] : operation.parameters) url += parameter(name, value);
+  const std::string csrf = settings_.get("dfs.webhdfs.rest-csrf.custom-header").value_or("X-XSRF-HEADER");
+  return {operation.method, url + identity, {csrf + ": ladle"}};
+}
+
+std::unique_ptr<HttpExchange> WebHdfsClient::negotiate(const HdfsOperation& operation, const std::string& identity) {
+  HttpExchange::Request request = request_for(operation, identity);
+  const std::string authority = authority_of(request.url);
+  KerberosContext kerberos(settings_, "HTTP", authority.substr(0, authority.rfind(':')));
+  request.headers.push_back("Authorization: Negotiate " + arrow::util::base64_encode(kerberos.step()));
+  auto exchange = std::make_unique<HttpExchange>(request, settings_);
+  exchange->status();
+  patience_.note_answer();
+  require_success(operation, *exchange);
+  return exchange;
+}
+
+// Without a token of ours, the NameNode would issue and record a new one for every file.
+std::string WebHdfsClient::token() {
+  const std::scoped_lock lock(token_mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (tokens_.empty() || now - tokens_.back().issued > kTokenUse) {
+    const HdfsOperation operation = {"GET", "GETDELEGATIONTOKEN", "log in to", "/"};
+    const auto answer = nlohmann::json::parse(negotiate(operation, acting_for())->read_all(), nullptr, false);
+    const nlohmann::json::json_pointer text("/Token/urlString");
+    if (!answer.contains(text) || !answer[text].is_string())
+      fail_to(operation, "the server issues no delegation token");
+    tokens_.push_back({answer[text], now});
+  }
+  return tokens_.back().text;
+}
+
+void WebHdfsClient::distrust_token() {
+  const std::scoped_lock lock(token_mutex_);
+  if (!tokens_.empty()) tokens_.back().issued -= 2 * kTokenUse;
+}
+
+}  // namespace ladle

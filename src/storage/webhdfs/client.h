@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "storage/retry.h"
+#include "storage/webhdfs/address.h"
+#include "storage/webhdfs/http.h"
+
+namespace ladle {
+
+// A server's refusal.
+class HdfsError : public Error {
+ public:
+  HdfsError(const std::string& message, std::string kind) : Error(message), kind_(std::move(kind)) {}
+
+  // `kind` is the simple name of a Java exception.
+  bool is(std::string_view kind) const { return kind_ == kind; }
+  bool is_missing() const { return is("FileNotFoundException") || is("ParentNotDirectoryException"); }
+  bool is_denied() const { return is("AccessControlException"); }
+  bool is_unsupported() const {
+    return is("IllegalArgumentException") || is("UnsupportedOperationException") || is("QueryParamException");
+  }
+
+ private:
+  std::string kind_;
+};
+
+struct HdfsOperation {
+  const char* method;
+  const char* name;
+  std::string_view verb;  // Messages say "cannot <verb> <path>".
+  std::string path;
+  std::vector<std::pair<std::string_view, std::string>> parameters;
+};
+
+// Sends operations to whichever NameNode is active, as the right user, and repeats those that may yet succeed.
+class WebHdfsClient {
+ public:
+  WebHdfsClient(HdfsAddress address, Configuration settings);
+  ~WebHdfsClient();
+  WebHdfsClient(const WebHdfsClient&) = delete;
+  WebHdfsClient& operator=(const WebHdfsClient&) = delete;
+
+  const HdfsAddress& address() const { return address_; }
+  const Configuration& settings() const { return settings_; }
+
+  // The answer's body.
+  std::string call(const HdfsOperation& operation);
+
+  // Runs `attempt` until it succeeds, fails for good, or patience ends. The methods below belong inside it.
+  void persist(const HdfsOperation& operation, const std::function<void()>& attempt);
+  // A successful answer, with its body unread.
+  std::unique_ptr<HttpExchange> ask(const HdfsOperation& operation);
+  // The second step of CREATE, ready for the data.
+  std::unique_ptr<HttpExchange> begin_upload(const HdfsOperation& operation);
+  void require_success(const HdfsOperation& operation, HttpExchange& exchange) const;
+
+  [[noreturn]] void fail_to(const HdfsOperation& operation, std::string_view reason) const;
+
+ private:
+  struct Token {
+    std::string text;
+    std::chrono::steady_clock::time_point issued;
+  };
+
+  std::unique_ptr<HttpExchange> ask_name_node(const HdfsOperation& operation);
+  std::unique_ptr<HttpExchange> follow(const HdfsOperation& operation, HttpExchange& redirect, bool has_body);
+  HttpExchange::Request request_for(const HdfsOperation& operation, const std::string& identity) const;
+  std::unique_ptr<HttpExchange> negotiate(const HdfsOperation& operation, const std::string& identity);
+  std::string token();
+  void distrust_token();
+
+  HdfsAddress address_;
+  Configuration settings_;
+  Patience patience_;
+  std::atomic<size_t> active_ = 0;
+  std::atomic<bool> uses_kerberos_;
+  std::mutex token_mutex_;
+  std::vector<Token> tokens_;  // The last is current.
+};
+
+}  // namespace ladle

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/curl.h"
+
+namespace ladle {
+
+// One request, which moves only while the caller is inside one of its methods. Connections are kept for later ones.
+class HttpExchange {
+ public:
+  struct Request {
+    const char* method;
+    std::string url;
+    std::vector<std::string> headers;
+    bool has_body = false;
+  };
+
+  HttpExchange(const Request& request, const Configuration& settings);
+  ~HttpExchange();
+  HttpExchange(const HttpExchange&) = delete;
+  HttpExchange& operator=(const HttpExchange&) = delete;
+
+  // Returns false if the server has answered without waiting for the rest.
+  bool send(std::string_view bytes);
+  // Ends the request's body, and waits for the answer's headers.
+  int status();
+  std::optional<std::string> header(const char* name);
+  // At least one byte, unless the answer has ended.
+  size_t read(char* out, size_t size);
+  std::string read_all();
+
+ private:
+  static int on_connected(void* self, char* /*address*/, char* /*local*/, int /*port*/, int /*local_port*/);
+  static size_t on_send(char* out, size_t unit, size_t count, void* self);
+  static size_t on_header(char* line, size_t unit, size_t count, void* self);
+  static size_t on_receive(char* bytes, size_t unit, size_t count, void* self);
+
+  void run_until(const std::function<bool()>& condition);
+
+  std::string url_;
+  int64_t timeout_seconds_;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
+  CurlHandle handle_;
+  CURLM* connections_;
+  char error_[CURL_ERROR_SIZE] = "";
+
+  bool was_sent_ = false;
+  std::string_view unsent_;
+  bool body_ended_ = false;
+  bool paused_ = false;
+  int status_ = 0;
+  std::span<char> room_;
+  std::string received_;
+  size_t received_taken_ = 0;
+  size_t bytes_moved_ = 0;
+  std::optional<CURLcode> result_;
+};
+
+}  // namespace ladle

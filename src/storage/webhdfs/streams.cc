@@ -1,0 +1,213 @@
+#include "storage/webhdfs/streams.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <list>
+
+#include "storage/location.h"
+
+namespace ladle {
+namespace {
+
+// Every request costs a redirect and a new connection, so a reader that goes on where it stopped gets ever longer
+// ranges, and takes them from the socket as it needs them. Columnar readers keep several such places at once.
+class HdfsInput final : public arrow::io::RandomAccessFile {
+ public:
+  HdfsInput(std::shared_ptr<WebHdfsClient> client, std::string path, int64_t size,
+            std::function<void()> require_unchanged)
+      : client_(std::move(client)),
+        path_(std::move(path)),
+        size_(size),
+        require_unchanged_(std::move(require_unchanged)) {}
+
+  arrow::Result<int64_t> ReadAt(int64_t position, int64_t size, void* out) override {
+    if (position < 0 || size < 0) return arrow::Status::Invalid("cannot read before the start of ", path_);
+    try {
+      return read(position, available(position, size), static_cast<char*>(out));
+    } catch (const Error& error) {
+      return arrow::Status::IOError(error.what());
+    }
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size) override {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(available(position, size)));
+    ARROW_RETURN_NOT_OK(ReadAt(position, buffer->size(), buffer->mutable_data()));
+    return buffer;
+  }
+
+  arrow::Result<int64_t> Read(int64_t size, void* out) override { return ReadAt(advance(size), size, out); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override { return ReadAt(advance(size), size); }
+  arrow::Result<int64_t> GetSize() override { return size_; }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  bool closed() const override { return closed_; }
+
+  arrow::Status Seek(int64_t position) override {
+    position_ = position;
+    return arrow::Status::OK();
+  }
+
+  arrow::Status Close() override {
+    closed_ = true;
+    return arrow::Status::OK();
+  }
+
+ private:
+  struct Cursor {
+    int64_t position = 0;
+    int64_t range_end = 0;
+    int64_t range_size = 0;
+    std::unique_ptr<HttpExchange> download;
+  };
+
+  int64_t available(int64_t position, int64_t size) const {
+    return std::max<int64_t>(std::min(size, size_ - position), 0);
+  }
+  int64_t advance(int64_t size) { return std::exchange(position_, position_ + available(position_, size)); }
+
+  int64_t read(int64_t position, int64_t size, char* out) {
+    if (size == 0) return 0;
+    Cursor cursor = take_cursor(position);
+    const int64_t end = position + size;
+    client_->persist({"GET", "OPEN", "read", path_}, [&] {
+      auto download = std::move(cursor.download);
+      while (cursor.position < end) {
+        if (!download) download = request_range(cursor, end);
+        const int64_t wanted = std::min(end, cursor.range_end) - cursor.position;
+        const size_t count = download->read(out + (cursor.position - position), wanted);
+        if (count == 0) throw NetworkError("the download ended early");
+        cursor.position += static_cast<int64_t>(count);
+        if (cursor.position == cursor.range_end) download.reset();
+      }
+      cursor.download = std::move(download);
+    });
+    keep_cursor(std::move(cursor));
+    return size;
+  }
+
+  std::unique_ptr<HttpExchange> request_range(Cursor& cursor, int64_t needed_end) {
+    constexpr int64_t kGrowth = 8;
+    cursor.range_size = available(cursor.position, std::max(needed_end - cursor.position, kGrowth * cursor.range_size));
+    cursor.range_end = cursor.position + cursor.range_size;
+    auto download =
+        client_->ask({"GET",
+                      "OPEN",
+                      "read",
+                      path_,
+                      {{"offset", std::to_string(cursor.position)}, {"length", std::to_string(cursor.range_size)}}});
+    require_unchanged_();
+    return download;
+  }
+
+  Cursor take_cursor(int64_t position) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(cursors_, position, &Cursor::position);
+    if (found == cursors_.end()) return {position};
+    Cursor cursor = std::move(*found);
+    cursors_.erase(found);
+    return cursor;
+  }
+
+  void keep_cursor(Cursor cursor) {
+    constexpr size_t kMostCursors = 24;
+    const std::scoped_lock lock(mutex_);
+    cursors_.push_front(std::move(cursor));
+    if (cursors_.size() > kMostCursors) cursors_.pop_back();
+  }
+
+  std::shared_ptr<WebHdfsClient> client_;
+  std::string path_;
+  int64_t size_;
+  std::function<void()> require_unchanged_;
+  int64_t position_ = 0;
+  bool closed_ = false;
+  std::mutex mutex_;
+  std::list<Cursor> cursors_;
+};
+
+// The head of the file waits in memory, so that it can be sent again: all of a small file, and enough of a large one
+// to have found a DataNode that takes it. The rest is streamed, and losing that connection is final.
+class HdfsOutput final : public OutputFile {
+ public:
+  HdfsOutput(std::shared_ptr<WebHdfsClient> client, std::shared_ptr<FileSystem> files, HdfsOperation create)
+      : client_(std::move(client)), file_(std::move(files), create.path), create_(std::move(create)) {}
+
+  void write(std::string_view bytes) override {
+    constexpr size_t kHeadBytes = 2 << 20;
+    size_ += static_cast<int64_t>(bytes.size());
+    if (!upload_) {
+      const std::string_view start = bytes.substr(0, kHeadBytes - head_.size());
+      head_ += start;
+      bytes.remove_prefix(start.size());
+      if (bytes.empty()) return;
+      send_head(false);
+    }
+    without_retry([&] { send(*upload_, bytes); });
+  }
+
+  void close() override {
+    if (!upload_) return send_head(true);
+    without_retry([&] { client_->require_success(create_, *upload_); });
+    upload_.reset();
+    // A DataNode closes a broken upload as if it were whole, and a proxy between us could hide the break.
+    const auto stored = file_.stat();
+    if (!stored || stored->size != size_) client_->fail_to(create_, "the server stored less than was sent");
+  }
+
+ private:
+  void send_head(bool is_all) {
+    bool may_have_begun = false;
+    client_->persist(create_, [&] {
+      HdfsOperation create = create_;
+      create.parameters.emplace_back("overwrite", may_have_begun && holds_our_start() ? "true" : "false");
+      auto upload = client_->begin_upload(create);
+      may_have_begun = true;
+      send(*upload, head_);
+      if (is_all) return client_->require_success(create_, *upload);
+      upload_ = std::move(upload);
+    });
+    std::string().swap(head_);
+  }
+
+  bool holds_our_start() const {
+    const auto stored = file_.stat();
+    return stored && !stored->is_directory && std::cmp_less_equal(stored->size, head_.size()) &&
+           head_.starts_with(file_.read_all());
+  }
+
+  void send(HttpExchange& upload, std::string_view bytes) const {
+    if (upload.send(bytes)) return;
+    client_->require_success(create_, upload);
+    throw NetworkError("the server, which answered too soon");
+  }
+
+  void without_retry(const std::function<void()>& step) const {
+    try {
+      step();
+    } catch (const NetworkError& error) {
+      client_->fail_to(create_, std::string("the upload was dropped by ") + error.what());
+    }
+  }
+
+  std::shared_ptr<WebHdfsClient> client_;
+  Location file_;
+  HdfsOperation create_;
+  std::string head_;
+  int64_t size_ = 0;
+  std::unique_ptr<HttpExchange> upload_;
+};
+
+}  // namespace
+
+std::shared_ptr<arrow::io::RandomAccessFile> open_hdfs_input(std::shared_ptr<WebHdfsClient> client, std::string path,
+                                                             int64_t size, std::function<void()> require_unchanged) {
+  return std::make_shared<HdfsInput>(std::move(client), std::move(path), size, std::move(require_unchanged));
+}
+
+std::unique_ptr<OutputFile> open_hdfs_output(std::shared_ptr<WebHdfsClient> client, std::shared_ptr<FileSystem> files,
+                                             HdfsOperation create) {
+  return std::make_unique<HdfsOutput>(std::move(client), std::move(files), std::move(create));
+}
+
+}  // namespace ladle

@@ -1,0 +1,334 @@
+#include "storage/webhdfs/webhdfs_file_system.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/log.h"
+#include "core/strings.h"
+#include "storage/location.h"
+#include "storage/remote_file_system.h"
+#include "storage/webhdfs/client.h"
+#include "storage/webhdfs/streams.h"
+
+namespace ladle {
+namespace {
+
+using Json = nlohmann::json;
+using Parameters = decltype(HdfsOperation::parameters);
+
+constexpr unsigned kAllModes = 0777;
+
+unsigned parse_mode(std::string_view octal) {
+  unsigned mode = 0;
+  const auto [end, error] = std::from_chars(octal.begin(), octal.end(), mode, 8);
+  if (error != std::errc() || end != octal.end()) fail("the mode or umask {} is not an octal number", show(octal));
+  return mode;
+}
+
+std::string acl_rights(unsigned bits) { return {bits & 4 ? 'r' : '-', bits & 2 ? 'w' : '-', bits & 1 ? 'x' : '-'}; }
+
+FileInfo to_info(const Json& status, std::string name) {
+  return {.name = std::move(name),
+          .is_directory = status.at("type") == "DIRECTORY",
+          .size = status.at("length"),
+          .modified_millis = status.at("modificationTime"),
+          .mode = parse_mode(status.at("permission").get<std::string>()),
+          .owner = status.at("owner"),
+          .group = status.at("group"),
+          .replication = status.at("replication")};
+}
+
+class WebHdfsFileSystem final : public RemoteFileSystem, public std::enable_shared_from_this<WebHdfsFileSystem> {
+ public:
+  WebHdfsFileSystem(HdfsAddress address, const Configuration& settings)
+      : RemoteFileSystem(settings),
+        client_(std::make_shared<WebHdfsClient>(std::move(address), settings)),
+        umask_(parse_mode(settings.get("fs.permissions.umask-mode").value_or("022"))) {}
+
+  std::string uri(const std::string& path) const override { return client_->address().uri + path; }
+  std::string_view identity() const override { return client_->address().identity; }
+
+  std::string working_directory() override {
+    const std::scoped_lock lock(home_mutex_);
+    if (home_.empty()) home_ = path_in(get("GETHOMEDIRECTORY", "/", "Path"));
+    return home_;
+  }
+
+  std::vector<std::string> protected_directories() override {
+    std::vector<std::string> directories = client_->settings().get_list("fs.protected.directories");
+    directories.push_back(working_directory());
+    for (const std::string& name : list_names("/user", "")) directories.push_back("/user/" + name);
+    return directories;
+  }
+
+  std::optional<FileInfo> stat(const std::string& path) override {
+    try {
+      return to_info(status_of(path), path.substr(path.rfind('/') + 1));
+    } catch (const HdfsError& error) {
+      if (error.is_missing()) return std::nullopt;
+      throw;
+    }
+  }
+
+  std::vector<FileInfo> list(const std::string& directory) override {
+    std::vector<FileInfo> entries = entries_in(get("LISTSTATUS", directory, "FileStatuses"));
+    if (entries.size() != 1 || !entries.front().name.empty()) return entries;
+    throw HdfsError(fmt::format("cannot list {}: it is a file", uri(directory)), "ParentNotDirectoryException");
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) override {
+    const Json status = status_of(path);
+    if (status.at("type") != "FILE") fail("cannot read {}: it is a directory", uri(path));
+    return open_hdfs_input(client_, path, status.at("length"),
+                           [self = shared_from_this(), path, id = status.value("fileId", int64_t{0})] {
+                             if (self->status_of(path).value("fileId", int64_t{0}) == id) return;
+                             fail("{} was replaced while it was being read", self->uri(path));
+                           });
+  }
+
+  std::unique_ptr<OutputFile> create(const std::string& path) override {
+    constexpr unsigned kFileMode = 0666;
+    Parameters parameters = mode_parameters(kFileMode);
+    if (const auto copies = client_->settings().get("dfs.replication")) parameters.emplace_back("replication", *copies);
+    return open_hdfs_output(client_, shared_from_this(), {"PUT", "CREATE", "write", path, std::move(parameters)});
+  }
+
+  void make_directories(const std::string& path) override { make_directories(path, kAllModes); }
+
+  void discard(const std::string& path, const std::string& former_path) override {
+    if (!has_trash() || former_path.find("/.Trash/") != std::string::npos || !stat(path)) return remove(path);
+    constexpr unsigned kPrivate = 0700;
+    const std::string bin = trash_root_for(path) + "/Current";
+    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+    std::string place = bin + former_path;
+    make_directories(bin, kPrivate);
+    try {
+      make_directories(parent_of(place), kPrivate);
+    } catch (const HdfsError& error) {
+      if (!error.is("FileAlreadyExistsException") && !error.is_missing()) throw;
+      place = fmt::format("{}/{}{}", bin, now, former_path);
+      make_directories(parent_of(place), kPrivate);
+    }
+    if (stat(place)) place += std::to_string(now);
+    rename_path(path, place);
+    log::debug("ladle.Trash", "Moved {} to {}", uri(former_path), uri(place));
+  }
+
+  // A quota, an encryption zone, a policy or a snapshot belongs to the directory itself, and would go with it.
+  bool can_replace(const std::string& directory) override {
+    try {
+      const Json status = status_of(directory);
+      const Json parent = status_of(parent_of(directory));
+      const std::string home = working_directory();
+      if (status.at("owner") != home.substr(home.rfind('/') + 1)) return false;
+      for (const char* inherited : {"group", "encBit", "ecPolicy", "storagePolicy"}) {
+        if (status.value(inherited, Json()) != parent.value(inherited, Json())) return false;
+      }
+      if (status.value("snapshotEnabled", false)) return false;
+      client_->call({"GET", "CHECKACCESS", "write in", parent_of(directory), {{"fsaction", "-wx"}}});
+      const Json summary = get("GETCONTENTSUMMARY", directory, "ContentSummary");
+      return summary.at("quota") == -1 && summary.at("spaceQuota") == -1 && summary.value("typeQuota", Json()).empty();
+    } catch (const HdfsError& error) {
+      if (error.is_denied() || error.is_unsupported()) return false;
+      throw;
+    }
+  }
+
+  void copy_access(const std::string& from, const std::string& to) override {
+    const Json model = status_of(from);
+    const Json current = status_of(to);
+    const auto set = [&](const char* operation, Parameters parameters) {
+      client_->call({"PUT", operation, "set the access to", to, std::move(parameters)});
+    };
+    if (model.value("aclBit", false)) {
+      set("SETACL", {{"aclspec", acl_of(from, parse_mode(model.at("permission").get<std::string>()))}});
+    } else if (current.value("aclBit", false)) {
+      set("REMOVEACL", {});
+    }
+    if (model.at("permission") != current.at("permission") || current.value("aclBit", false)) {
+      set("SETPERMISSION", {{"permission", model.at("permission")}});
+    }
+    try {
+      if (model.at("group") != current.at("group")) set("SETOWNER", {{"group", model.at("group")}});
+      if (model.at("owner") != current.at("owner")) set("SETOWNER", {{"owner", model.at("owner")}});
+    } catch (const HdfsError& error) {
+      if (!error.is_denied()) throw;
+    }
+  }
+
+  void set_mode_and_time(const std::string& path, const FileInfo& model) override {
+    constexpr unsigned kSticky = 01000;
+    const std::string mode = fmt::format("{:o}", model.mode & (kAllModes | kSticky));
+    set_time(path, model.modified_millis);
+    client_->call({"PUT", "SETPERMISSION", "set the mode of", path, {{"permission", mode}}});
+  }
+
+  // Nothing can be renamed across the border of an encryption zone, each of which has a trash of its own.
+  bool can_rename(const std::string& path, const std::string& directory) override {
+    const bool is_encrypted = status_of(parent_of(path)).value("encBit", false);
+    return is_encrypted == status_of(directory).value("encBit", false) &&
+           (!is_encrypted || trash_root_for(path) == trash_root_for(child_of(directory, "any")));
+  }
+
+ private:
+  std::vector<FileInfo> list_prefixed(const std::string& directory, std::string_view prefix) override {
+    try {
+      auto page = page_with(directory, prefix);
+      std::vector<FileInfo> entries = page ? std::move(*page) : list(directory);
+      std::erase_if(entries, [&](const FileInfo& entry) { return !entry.name.starts_with(prefix); });
+      return entries;
+    } catch (const HdfsError& error) {
+      if (error.is_missing() || error.is_denied()) return {};
+      throw;
+    }
+  }
+
+  // Without an option, RENAME gives no reason when it fails, and moves a path into a directory that is in its way.
+  // HttpFS drops the option, which its answer shows.
+  void rename_path(const std::string& from, const std::string& to) override {
+    const HdfsOperation operation = {"PUT", "RENAME", "rename", from, {{"destination", to}, {"renameoptions", "NONE"}}};
+    bool is_repeat = false;
+    client_->persist(operation, [&] {
+      if ((is_repeat || !takes_rename_options_) && stat(to)) {
+        if (is_repeat && !stat(from)) return;
+        client_->fail_to(operation, to + " exists");
+      }
+      is_repeat = true;
+      const std::string answer = client_->ask(operation)->read_all();
+      takes_rename_options_ = answer.empty();
+      if (!answer.empty() && member(answer, "boolean") != true) {
+        client_->fail_to(operation, "it is missing, or " + parent_of(to) + " is");
+      }
+    });
+  }
+
+  void remove_path(const std::string& path) override {
+    try {
+      client_->call({"DELETE", "DELETE", "remove", path, {{"recursive", "true"}}});
+    } catch (const HdfsError& error) {
+      if (!error.is_missing()) throw;
+    }
+  }
+
+  // An empty directory, which the NameNode makes without a DataNode.
+  bool place_marker(const std::string& path) override {
+    try {
+      client_->call({"PUT", "MKDIRS", "write in", path, mode_parameters(kAllModes)});
+      return true;
+    } catch (const HdfsError& error) {
+      if (error.is_denied()) return false;
+      throw;
+    }
+  }
+
+  bool refresh_marker(const std::string& path, int64_t store_millis) override {
+    try {
+      set_time(path, store_millis);
+      return true;
+    } catch (const HdfsError& error) {
+      if (error.is_missing()) return false;
+      throw;
+    }
+  }
+
+  void set_time(const std::string& path, int64_t millis) {
+    client_->call({"PUT", "SETTIMES", "set the time of", path, {{"modificationtime", std::to_string(millis)}}});
+  }
+
+  Json member(const std::string& answer, const char* name) const {
+    Json json = Json::parse(answer, nullptr, false);
+    if (!json.contains(name)) fail("{} does not answer as WebHDFS does: {}", uri(""), show(answer));
+    return std::move(json[name]);
+  }
+
+  Json get(const char* operation, const std::string& path, const char* name, Parameters parameters = {}) {
+    return member(client_->call({"GET", operation, "read", path, std::move(parameters)}), name);
+  }
+
+  Json status_of(const std::string& path) { return get("GETFILESTATUS", path, "FileStatus"); }
+
+  static std::string path_in(const std::string& path_or_uri) {
+    return path_or_uri.starts_with('/') ? path_or_uri
+                                        : path_or_uri.substr(path_or_uri.find('/', path_or_uri.find("//") + 2));
+  }
+
+  static std::vector<FileInfo> entries_in(const Json& statuses) {
+    std::vector<FileInfo> entries;
+    for (const Json& status : statuses.at("FileStatus")) entries.push_back(to_info(status, status.at("pathSuffix")));
+    return entries;
+  }
+
+  // Listings are sorted, so one page usually holds all the names with a prefix, however large the directory. Servers
+  // garble a starting name with odd characters, and before Hadoop 2.9 have no pages.
+  std::optional<std::vector<FileInfo>> page_with(const std::string& directory, std::string_view prefix) {
+    const std::string before(prefix.substr(0, prefix.size() - 1));
+    const auto is_plain = [](char symbol) { return absl::ascii_isalnum(symbol) || symbol == '.' || symbol == '-'; };
+    if (before.empty() || !std::ranges::all_of(before, is_plain)) return std::nullopt;
+    try {
+      const Json page = get("LISTSTATUS_BATCH", directory, "DirectoryListing", {{"startAfter", before}});
+      std::vector<FileInfo> entries = entries_in(page.at("partialListing").at("FileStatuses"));
+      if (page.at("remainingEntries") == 0 || (!entries.empty() && !entries.back().name.starts_with(before)))
+        return entries;
+    } catch (const HdfsError& error) {
+      if (!error.is_unsupported()) throw;
+    }
+    return std::nullopt;
+  }
+
+  // The server applies no umask, and under a default ACL it uses the unmasked mode.
+  Parameters mode_parameters(unsigned mode) const {
+    return {{"permission", fmt::format("{:o}", mode & ~umask_)}, {"unmaskedpermission", fmt::format("{:o}", mode)}};
+  }
+
+  void make_directories(const std::string& path, unsigned mode) {
+    client_->call({"PUT", "MKDIRS", "create the directory", path, mode_parameters(mode)});
+  }
+
+  // GETACLSTATUS leaves out the entries that the mode holds, where the group's bits are the mask if there is one.
+  std::string acl_of(const std::string& path, unsigned mode) {
+    std::vector<std::string> entries = get("GETACLSTATUS", path, "AclStatus").at("entries");
+    const bool has_mask = std::ranges::any_of(entries, [](const auto& entry) { return entry.starts_with("group::"); });
+    entries.push_back("user::" + acl_rights(mode >> 6));
+    entries.push_back((has_mask ? "mask::" : "group::") + acl_rights(mode >> 3));
+    entries.push_back("other::" + acl_rights(mode));
+    return join(entries, ",");
+  }
+
+  // The NameNode's own setting turns the trash on for every client.
+  bool has_trash() {
+    if (std::strtod(client_->settings().get("fs.trash.interval").value_or("0").c_str(), nullptr) > 0) return true;
+    try {
+      return get("GETSERVERDEFAULTS", "/", "FsServerDefaults").value("trashInterval", 0) > 0;
+    } catch (const HdfsError& error) {
+      if (error.is_unsupported()) return false;
+      throw;
+    }
+  }
+
+  std::string trash_root_for(const std::string& path) {
+    try {
+      return path_in(get("GETTRASHROOT", path, "Path"));
+    } catch (const HdfsError& error) {
+      if (error.is_unsupported()) return working_directory() + "/.Trash";
+      throw;
+    }
+  }
+
+  std::shared_ptr<WebHdfsClient> client_;
+  unsigned umask_;
+  std::atomic<bool> takes_rename_options_ = false;
+  std::mutex home_mutex_;
+  std::string home_;
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> webhdfs_file_system(HdfsAddress address, const Configuration& settings) {
+  return std::make_shared<WebHdfsFileSystem>(std::move(address), settings);
+}
+
+}  // namespace ladle
