@@ -1,12 +1,12 @@
 #include "catalog/catalog.h"
 
 #include "catalog/embedded/embedded_catalog.h"
-#include "core/error.h"
+#include "catalog/metastore/metastore_catalog.h"
 
 namespace ladle {
 
 std::unique_ptr<Catalog> open_catalog(const Cluster& cluster) {
-  if (!cluster.is_embedded()) fail("the {} has no metastore that ladle can reach", cluster.description());
+  if (!cluster.is_embedded()) return open_metastore_catalog(cluster.settings());
   return open_embedded_catalog(cluster.state_directory(), stored_location(cluster.warehouse()));
 }
 

@@ -51,6 +51,9 @@ class Catalog {
   // False if that call does nothing, which lets a writer skip its journal.
   virtual bool keeps_statistics() const { return true; }
 
+  // Changes a new table's definition to one that this catalog's other users can read.
+  virtual void adapt(HiveTable& /*table*/) const {}
+
   // Makes the calls in `changes` one transaction, if this catalog has them.
   virtual void atomically(const std::function<void()>& changes) { changes(); }
 };

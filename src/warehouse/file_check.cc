@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/plain_csv.h"
 #include "catalog/table_format.h"
 #include "core/conform.h"
 #include "core/error.h"
@@ -113,29 +114,36 @@ void require_format(const InputFile& file, const HiveTable& table) {
 }
 
 std::unique_ptr<FileSource> read_as_written(InputFile file, const HiveTable& table, Losses& losses) {
-  file.spec = file.manifest->spec;
-  return read_one(std::move(file), data_columns(table), Matching::all_fields, losses);
+  const bool is_listed = file.manifest != nullptr;
+  file.spec = is_listed ? file.manifest->spec : format_of(table.storage, table.parameters);
+  return read_one(std::move(file), data_columns(table), is_listed ? Matching::all_fields : Matching::table, losses);
 }
 
 bool table_reads_rightly(InputFile file, const HiveTable& table, Losses& losses) {
   if (file.size == 0) return true;
   file.spec = format_of(table.storage, table.parameters);
   require_format(file, table);
-  InputFile as_hive_sees_it = file;
-  as_hive_sees_it.manifest = nullptr;
   const bool is_listed_text = file.manifest && file.spec.format == &text_format();
-  if (is_listed_text) as_hive_sees_it.checksum.clear();
   Losses none("", Losses::Syntax::sql);
-  const auto as_table = read_one(std::move(as_hive_sees_it), data_columns(table), Matching::table, none);
-  if (!is_listed_text) {
+  const auto read_by = [&](const StorageDescriptor& storage) {
+    InputFile as_hive_sees_it = file;
+    as_hive_sees_it.manifest = nullptr;
+    as_hive_sees_it.spec = format_of(storage, table.parameters);
+    if (is_listed_text) as_hive_sees_it.checksum.clear();
+    return read_one(std::move(as_hive_sees_it), data_columns(table), Matching::table, none);
+  };
+  const auto agrees_with = [&](FileSource& source) {
+    return give_equal_rows(*read_as_written(file, table, losses), source, losses);
+  };
+  const auto as_table = read_by(table.storage);
+  if (is_listed_text) {
+    const Columns& written = file.manifest->columns;
+    const auto columns = std::span(as_table->columns()).first(std::min(written.size(), as_table->columns().size()));
+    if (!std::ranges::equal(written, columns, hive_parses) || !agrees_with(*as_table)) return false;
+  } else {
     check_first_row(file, *as_table, table, losses);
-    return true;
   }
-  const Columns& written = file.manifest->columns;
-  const Columns& columns = as_table->columns();
-  const auto as_written = read_as_written(file, table, losses);
-  return std::ranges::equal(written, std::span(columns).first(std::min(written.size(), columns.size())), hive_parses) &&
-         give_equal_rows(*as_written, *as_table, losses);
+  return !is_plain_csv(table.storage) || agrees_with(*read_by(as_others_see_it(table.storage)));
 }
 
 void require_fitting_files(const Location& directory, const HiveTable& table) {
@@ -147,6 +155,10 @@ void require_fitting_files(const Location& directory, const HiveTable& table) {
   Losses losses("fields", Losses::Syntax::sql);
   parallel_for(files.size(), kParallelFiles, [&](size_t i) {
     if (table_reads_rightly(files[i], table, losses)) return;
+    if (is_plain_csv(table.storage) && !files[i].manifest) {
+      fail("{} has quoted fields, which Hive, having no CSVFILE, would misread; use ROW FORMAT SERDE '{}'",
+           files[i].location.to_string(), kOpenCsvSerde);
+    }
     const TextDialect& written = files[i].manifest->spec.dialect;
     fail(
         "table {} would misread {}, which has the columns ({}), the delimiter {} and the null text {}; match that in "

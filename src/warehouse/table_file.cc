@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/plain_csv.h"
 #include "catalog/table_format.h"
 #include "core/column_builder.h"
 #include "core/column_view.h"
@@ -47,12 +48,42 @@ class OpenCsvWriter final : public BatchWriter {
   Losses& losses_;
 };
 
+// Reports the values that are fine in delimited text, but that CSV would take for quoted.
+class PlainCsvWriter final : public BatchWriter {
+ public:
+  PlainCsvWriter(std::unique_ptr<BatchWriter> writer, const Columns& columns, char quote, Losses& losses)
+      : writer_(std::move(writer)), columns_(columns), quote_(quote), losses_(losses) {}
+
+  void write(Batch& batch) override {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ColumnView view(*batch.columns[i]);
+      if (view.type() != arrow::Type::STRING) continue;
+      const ProblemReporter reporter(losses_, batch.problems, columns_[i].name);
+      for (int64_t row = 0; row < batch.rows; ++row) {
+        if (view.is_null(row) || !view.bytes(row).starts_with(quote_)) continue;
+        reporter.report(row, Loss::delimiters, view.bytes(row),
+                        "starts with a quote, as no field may that both CSVFILE and Hive read; use ORC");
+      }
+    }
+    writer_->write(batch);
+  }
+
+  void finish() override { writer_->finish(); }
+
+ private:
+  std::unique_ptr<BatchWriter> writer_;
+  const Columns& columns_;
+  char quote_;
+  Losses& losses_;
+};
+
 }  // namespace
 
 TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> codec)
-    : spec_(format_of(table.storage, table.parameters)),
+    : spec_(format_of(as_others_see_it(table.storage), table.parameters)),
       columns_(storable_columns(spec_, data_columns(table))),
       is_open_csv_(is_open_csv(table.storage)) {
+  if (is_plain_csv(table.storage)) csv_quote_ = format_of(table.storage, table.parameters).dialect.quote;
   if (!spec_.codec) spec_.codec = codec;
   if (spec_.dialect.skip_lines > 0) {
     fail("cannot write rows to {}: its skip.header.line.count would hide the first ones", table.name.to_string());
@@ -61,6 +92,7 @@ TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> co
 
 std::unique_ptr<BatchWriter> TableFileFormat::create(const Location& file, Losses& losses, WrittenFile& result) const {
   auto writer = create_data_file(file, spec_, columns_, losses, result);
+  if (csv_quote_ != 0) return std::make_unique<PlainCsvWriter>(std::move(writer), columns_, csv_quote_, losses);
   return is_open_csv_ ? std::make_unique<OpenCsvWriter>(std::move(writer), columns_, losses) : std::move(writer);
 }
 

@@ -24,6 +24,7 @@ class TableFileFormat {
   FormatSpec spec_;
   Columns columns_;
   bool is_open_csv_;
+  char csv_quote_ = 0;  // See catalog/plain_csv.h.
 };
 
 // Writes the batch, and throws at its first problem. For rows that no runner is watching.

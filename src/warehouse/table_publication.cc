@@ -107,7 +107,7 @@ TablePublication::TablePublication(Warehouse& warehouse, HiveTable table)
 
 Location TablePublication::directory_of(const StorageDescriptor& storage) const {
   const Location directory = warehouse_.cluster().resolve(storage.location);
-  if (&directory.file_system() != &root().file_system()) {
+  if (!directory.shares_store_with(root())) {
     fail("cannot change {} together with {}, which is on another file system", directory.to_string(),
          root().to_string());
   }

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <utility>
 
+#include "catalog/plain_csv.h"
 #include "catalog/table_format.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -90,6 +91,7 @@ HiveTable Warehouse::complete(HiveTable table) {
   if (table.is_external()) table.make_external();
   require_plain(table);
   normalize_columns(table);
+  catalog_->adapt(table);
   const FormatSpec spec = format_of(table.storage, table.parameters);
   spec.format->suffix(spec);  // Refuses a codec that the format lacks.
   const Location home = directory_of(database(table.name.database));
@@ -151,6 +153,7 @@ void Warehouse::add_columns(const TableName& name, std::span<const FieldSchema> 
     if (!altered) fail("table {} does not exist", name.to_string());
     altered->storage.columns.insert(altered->storage.columns.end(), columns.begin(), columns.end());
     normalize_columns(*altered);
+    if (is_plain_csv(altered->storage)) make_plain_csv(*altered);
     catalog_->alter_table(*altered);
   });
 }

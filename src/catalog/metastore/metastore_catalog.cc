@@ -1,0 +1,303 @@
+#include "catalog/metastore/metastore_catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "catalog/metastore/connection.h"
+#include "catalog/metastore/objects.h"
+#include "catalog/partition_name.h"
+#include "catalog/plain_csv.h"
+#include "catalog/table_format.h"
+#include "core/strings.h"
+#include "storage/retry.h"
+
+namespace ladle {
+namespace {
+
+using namespace metastore;
+using thrift::boolean;
+using thrift::record;
+using thrift::string;
+using thrift::Type;
+using thrift::Value;
+
+constexpr size_t kPartitionsPerCall = 300;
+
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+template <typename Item>
+void in_batches(std::span<const Item> items, const auto& action) {
+  for (size_t start = 0; start < items.size(); start += kPartitionsPerCall) {
+    action(items.subspan(start, std::min(kPartitionsPerCall, items.size() - start)));
+  }
+}
+
+template <typename Item>
+std::vector<Item> sorted(std::vector<Item> items) {
+  std::ranges::sort(items);
+  return items;
+}
+
+// A record that starts with the table's database and name, as most arguments and requests do.
+Value about(const TableName& table, std::vector<std::pair<int16_t, Value>> rest) {
+  rest.insert(rest.begin(), {{1, string(table.database)}, {2, string(table.table)}});
+  return record(std::move(rest));
+}
+
+Value partition_names(const HiveTable& table, std::span<const PartitionValues> partitions) {
+  std::set<std::string> names;
+  for (const PartitionValues& values : partitions) names.insert(partition_name(table.partition_keys, values));
+  return thrift::strings(std::vector(names.begin(), names.end()));
+}
+
+// Otherwise the server would list the files again, and record their sizes.
+Value leaving_statistics_alone() { return record({{1, thrift::properties({{"DO_NOT_UPDATE_STATS", "true"}})}}); }
+
+// Returns whether the record had any.
+bool strip_statistics(Value& record, int16_t field) {
+  const Properties before = record[field].to_properties();
+  const Properties after = without_statistics(before);
+  record.set(field, thrift::properties(after));
+  return after.size() != before.size();
+}
+
+class MetastoreCatalog final : public Catalog {
+ public:
+  explicit MetastoreCatalog(const Configuration& settings)
+      : settings_(settings), uris_(settings.get_list("hive.metastore.uris")), patience_(settings) {}
+
+  std::vector<std::string> list_databases() override {
+    return sorted(call("get_all_databases", record({}))->to_strings());
+  }
+
+  std::optional<HiveDatabase> find_database(const std::string& name) override {
+    const auto found = call("get_database", record({{1, string(name)}}), /*missing=*/1);
+    return found ? std::optional(to_database(*found)) : std::nullopt;
+  }
+
+  bool create_database(const HiveDatabase& database) override {
+    HiveDatabase owned = database;
+    owned.owner = user();
+    return call("create_database", record({{1, to_record(owned)}}), /*exists=*/1) ||
+           (was_repeated_ && find_database(owned.name).value_or(HiveDatabase()).owner == owned.owner);
+  }
+
+  void drop_database(const std::string& name) override {
+    if (!find_database(name)) return;  // Hive 2 would throw a NullPointerException.
+    if (!list_tables(name).empty()) fail("the database {} has tables", name);
+    call("drop_database", record({{1, string(name)}, {2, boolean(false)}, {3, boolean(false)}}), /*missing=*/1);
+  }
+
+  std::vector<std::string> list_tables(const std::string& database) override {
+    if (!find_database(database)) return {};
+    return sorted(call("get_all_tables", record({{1, string(database)}}))->to_strings());
+  }
+
+  std::optional<HiveTable> find_table(const TableName& name) override {
+    const auto found = fetch_table(name);
+    return found ? std::optional(to_table(*found)) : std::nullopt;
+  }
+
+  bool create_table(const HiveTable& table) override {
+    if (!find_database(table.name.database)) fail("the database {} does not exist", table.name.database);
+    HiveTable owned = table;
+    owned.owner = user();
+    // The parameter is what the server goes by, and Hive 2 takes it only in capitals.
+    if (owned.is_external()) owned.make_external();
+    try {
+      if (call("create_table", record({{1, to_record(owned)}}), /*exists=*/1)) return true;
+    } catch (const Refusal&) {
+      // Whoever loses a race for the name gets an error from the metastore's own database.
+      if (find_table(table.name)) return false;
+      throw;
+    }
+    // The table may be the one that we made before the answer was lost.
+    const auto existing = was_repeated_ ? find_table(table.name) : std::nullopt;
+    return existing && existing->owner == owned.owner && existing->storage.columns == owned.storage.columns;
+  }
+
+  void alter_table(const HiveTable& table) override {
+    auto stored = fetch_table(table.name);
+    if (!stored) fail("the table {} does not exist", table.name.to_string());
+    stored->set(table_field::kStorage, with_storage((*stored)[table_field::kStorage], table.storage));
+    // The caller's copy may be older than the last write.
+    stored->set(table_field::kParameters, thrift::properties(without_statistics(table.parameters)));
+    store_table(table.name, std::move(*stored));
+  }
+
+  void drop_table(const TableName& name) override {
+    call("drop_table", about(name, {{3, boolean(false)}}), /*missing=*/1);
+  }
+
+  std::vector<PartitionValues> list_partitions(const HiveTable& table) override {
+    const auto names = call("get_partition_names", about(table.name, {{3, thrift::i16(-1)}}));
+    std::vector<PartitionValues> partitions;
+    for (const Value& name : names->items) partitions.push_back(parse_partition_name(name.text));
+    return sorted(std::move(partitions));
+  }
+
+  std::vector<HivePartition> find_partitions(const HiveTable& table, std::span<const PartitionValues> wanted) override {
+    std::vector<HivePartition> partitions;
+    in_batches(wanted, [&](std::span<const PartitionValues> batch) {
+      const auto stored = fetch_partitions(table, batch);
+      for (const PartitionValues& values : batch) {
+        if (const auto found = stored.find(values); found != stored.end())
+          partitions.push_back(to_partition(found->second));
+      }
+    });
+    return partitions;
+  }
+
+  void add_partitions(const HiveTable& table, std::span<const HivePartition> partitions) override {
+    in_batches(partitions, [&](std::span<const HivePartition> batch) {
+      Value records = thrift::list(Type::record, {});
+      std::set<PartitionValues> seen;
+      for (const HivePartition& partition : batch) {
+        if (seen.insert(partition.values).second) records.items.push_back(to_record(table.name, partition));
+      }
+      const Value if_missing = boolean(true);
+      const Value wants_result = boolean(false);
+      call("add_partitions_req", record({{1, about(table.name, {{3, records}, {4, if_missing}, {5, wants_result}})}}));
+    });
+  }
+
+  void alter_partitions(const HiveTable& table, std::span<const HivePartition> partitions) override {
+    in_batches(partitions, [&](std::span<const HivePartition> batch) {
+      std::map<PartitionValues, const StorageDescriptor*> storages;
+      std::vector<PartitionValues> wanted;
+      for (const HivePartition& partition : batch) storages[wanted.emplace_back(partition.values)] = &partition.storage;
+      change_partitions(table, wanted, [&](const PartitionValues& values, Value& stored) {
+        stored.set(partition_field::kStorage, with_storage(stored[partition_field::kStorage], *storages.at(values)));
+        strip_statistics(stored, partition_field::kParameters);
+        return true;
+      });
+    });
+  }
+
+  void drop_partitions(const HiveTable& table, std::span<const PartitionValues> partitions) override {
+    in_batches(partitions, [&](std::span<const PartitionValues> batch) {
+      const Value by_name = record({{1, partition_names(table, batch)}});
+      const Value deletes_data = boolean(false);
+      const Value if_present = boolean(true);
+      const Value wants_result = boolean(false);
+      call("drop_partitions_req",
+           record({{1, about(table.name, {{3, by_name}, {4, deletes_data}, {5, if_present}, {8, wants_result}})}}));
+    });
+  }
+
+  void forget_statistics(const HiveTable& table, std::span<const PartitionValues> partitions) override {
+    if (auto stored = fetch_table(table.name); stored && strip_statistics(*stored, table_field::kParameters)) {
+      store_table(table.name, std::move(*stored));
+    }
+    in_batches(partitions, [&](std::span<const PartitionValues> batch) {
+      change_partitions(table, batch, [](const PartitionValues& /*values*/, Value& stored) {
+        return strip_statistics(stored, partition_field::kParameters);
+      });
+    });
+  }
+
+  void adapt(HiveTable& table) const override {
+    if (stored_as_of(table.storage) == StoredAs::csvfile && !settings_.is_true("ladle.inceptor")) make_plain_csv(table);
+  }
+
+ private:
+  // Naming no processor capabilities gets the table as it is stored. The one client capability lets us see an
+  // insert-only table, and so refuse it by name.
+  std::optional<Value> fetch_table(const TableName& name) {
+    constexpr int kInsertOnlyTables = 2;
+    const Value capabilities = record({{1, thrift::list(Type::i32, {thrift::i32(kInsertOnlyTables)})}});
+    const auto result = call("get_table_req", record({{1, about(name, {{3, capabilities}})}}), /*missing=*/2);
+    return result ? std::optional((*result)[1]) : std::nullopt;
+  }
+
+  void store_table(const TableName& name, Value table) {
+    call("alter_table_with_environment_context", about(name, {{3, std::move(table)}, {4, leaving_statistics_alone()}}));
+  }
+
+  std::map<PartitionValues, Value> fetch_partitions(const HiveTable& table, std::span<const PartitionValues> batch) {
+    auto found = call("get_partitions_by_names", about(table.name, {{3, partition_names(table, batch)}}));
+    std::map<PartitionValues, Value> partitions;
+    for (Value& partition : found->items) {
+      PartitionValues values = partition[partition_field::kValues].to_strings();
+      if (std::ranges::count(batch, values) > 0) partitions.emplace(std::move(values), std::move(partition));
+    }
+    return partitions;
+  }
+
+  // Stores those for which `change` returns true.
+  void change_partitions(const HiveTable& table, std::span<const PartitionValues> batch,
+                         const std::function<bool(const PartitionValues&, Value&)>& change) {
+    Value changed = thrift::list(Type::record, {});
+    for (auto& [values, stored] : fetch_partitions(table, batch)) {
+      if (change(values, stored)) changed.items.push_back(std::move(stored));
+    }
+    if (changed.items.empty()) return;
+    call("alter_partitions_with_environment_context",
+         about(table.name, {{3, std::move(changed)}, {4, leaving_statistics_alone()}}));
+  }
+
+  // Nothing if the method throws its exception number `expected`. Each method numbers them in its own way.
+  std::optional<Value> call(std::string_view method, const Value& arguments, int16_t expected = 0) {
+    Value reply;
+    persist([&](MetastoreConnection& connection) { reply = connection.call(method, arguments); });
+    if (reply.items.empty()) return Value();
+    Value& outcome = reply.items.front();
+    if (outcome.id == 0) return std::move(outcome);
+    if (outcome.id == expected) return std::nullopt;
+    const std::string& message = outcome[1].text;
+    throw Refusal(
+        fmt::format("the metastore refuses {}: {}", method, on_one_line(message.substr(0, message.find("\n\tat ")))));
+  }
+
+  std::string user() {
+    persist([](MetastoreConnection& /*connection*/) {});
+    return connection_->user();
+  }
+
+  // Every call that we make is safe to repeat.
+  void persist(const std::function<void(MetastoreConnection&)>& attempt) {
+    Retry retry(patience_);
+    was_repeated_ = false;
+    for (size_t failures = 1;; ++failures) {
+      try {
+        auto connection = std::move(connection_);
+        if (!connection) connection = std::make_unique<MetastoreConnection>(uris_[current_], settings_);
+        patience_.note_answer();
+        const bool had_sent = std::exchange(was_repeated_, true);
+        attempt(*connection);
+        was_repeated_ = had_sent;
+        connection_ = std::move(connection);
+        return;
+      } catch (const NetworkError& error) {
+        current_ = (current_ + 1) % uris_.size();
+        if (failures % uris_.size() == 0 && !retry.pause(error.what()))
+          fail("cannot reach the metastore: {}", error.what());
+      }
+    }
+  }
+
+  Configuration settings_;
+  std::vector<std::string> uris_;
+  Patience patience_;
+  size_t current_ = 0;
+  std::unique_ptr<MetastoreConnection> connection_;
+  bool was_repeated_ = false;  // Whether the last call may have reached the server twice.
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> open_metastore_catalog(const Configuration& settings) {
+  if (settings.get_list("hive.metastore.uris").empty()) {
+    fail("the cluster's settings name no metastore: set hive.metastore.uris, or HIVE_CONF_DIR to find hive-site.xml");
+  }
+  return std::make_unique<MetastoreCatalog>(settings);
+}
+
+}  // namespace ladle

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "catalog/definitions.h"
+
+// Apache Hive and Spark lack Inceptor's CSVFILE classes. A metastore therefore holds a new CSVFILE table as a marked
+// TEXTFILE table, whose files must need no quotes: ladle reads them as CSV, and the others as delimited text.
+namespace ladle {
+
+// Marks a new CSVFILE table. Throws if one of its types is spelled differently in the two formats.
+void make_plain_csv(HiveTable& table);
+bool is_plain_csv(const StorageDescriptor& storage);
+
+// Between the definition that ladle works with and the one that other engines see. Both leave any other as it is.
+StorageDescriptor as_others_see_it(StorageDescriptor storage);
+StorageDescriptor as_ladle_sees_it(StorageDescriptor storage);
+
+}  // namespace ladle

@@ -1,0 +1,48 @@
+#include <gtest/gtest.h>
+
+#include "core/error.h"
+#include "storage/webhdfs/address.h"
+
+namespace ladle {
+namespace {
+
+using Urls = std::vector<std::string>;
+
+Configuration settings_of(std::initializer_list<std::pair<const char*, const char*>> entries) {
+  Configuration settings;
+  for (const auto& [name, value] : entries) settings.set(name, value);
+  return settings;
+}
+
+TEST(HdfsAddress, TakesTheDefaultWebPortOfAnUnknownHost) {
+  EXPECT_EQ(find_hdfs("hdfs", "nn:9000", {}).urls, Urls{"http://nn:9870/webhdfs/v1"});
+  EXPECT_EQ(find_hdfs("swebhdfs", "nn", {}).urls, Urls{"https://nn:9871/webhdfs/v1"});
+  EXPECT_EQ(find_hdfs("webhdfs", "[::1]:14000", {}).urls, Urls{"http://[::1]:14000/webhdfs/v1"});
+}
+
+TEST(HdfsAddress, PutsTheNameNodesHostInPlaceOfAWildcard) {
+  const auto settings = settings_of({{"fs.defaultFS", "hdfs://nn/"}, {"dfs.namenode.http-address", "0.0.0.0:50070"}});
+  const HdfsAddress address = find_hdfs("hdfs", "NN:8020", settings);
+  EXPECT_EQ(address.urls, Urls{"http://nn:50070/webhdfs/v1"});
+  EXPECT_EQ(address.uri, "hdfs://nn");
+  EXPECT_EQ(find_hdfs("webhdfs", "nn:50070", settings).identity, address.identity);
+  EXPECT_NE(find_hdfs("hdfs", "other", settings).identity, address.identity);
+}
+
+TEST(HdfsAddress, FindsEveryNameNodeOfANameserviceFromAnyOfThem) {
+  Configuration settings = settings_of({{"dfs.nameservices", "one, two"},
+                                        {"dfs.ha.namenodes.two", "a,b"},
+                                        {"dfs.namenode.rpc-address.two.a", "a:8020"},
+                                        {"dfs.namenode.rpc-address.two.b", "b:8020"},
+                                        {"dfs.namenode.https-address.two.b", "web:1"},
+                                        {"dfs.http.policy", "HTTPS_ONLY"}});
+  for (const char* authority : {"two", "b"}) {
+    const HdfsAddress address = find_hdfs("hdfs", authority, settings);
+    EXPECT_EQ(address.uri, "hdfs://two");
+    EXPECT_EQ(address.urls, (Urls{"https://a:9871/webhdfs/v1", "https://web:1/webhdfs/v1"}));
+  }
+  EXPECT_THROW(find_hdfs("hdfs", "one", settings), Error);
+}
+
+}  // namespace
+}  // namespace ladle
