@@ -25,6 +25,7 @@ add_subdirectory(src/sql)
 add_subdirectory(src/cli)
 
 add_subdirectory(tests/unit)
+add_subdirectory(tests/cluster)
 
 add_executable(ladle-drain bench/drain.cc)
 target_link_libraries(ladle-drain PRIVATE PostgreSQL::PostgreSQL MariaDB::client Threads::Threads)

@@ -33,7 +33,8 @@ test-unit: env-build
 	build/release/bin/ladle-unit-tests --gtest_brief=1
 
 # ARGS goes to pytest: make test-e2e ARGS='tests/e2e/export -k postgres'
-test-e2e: ladle env-services env-test
+test-e2e: env-build env-services env-test
+	$(call build,release,ladle ladle-cluster-tests)
 	$(SERVICES) run "$(ENVS)/test/bin/python" -m pytest -q $(ARGS)
 
 test-sanitize: env-build

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <random>
+#include <string>
+
+#include "storage/cluster.h"
+#include "storage/user.h"
+
+namespace ladle {
+
+inline std::string services_path(const std::string& relative) {
+  return environment("LADLE_SERVICES").value() + "/" + relative;
+}
+
+// `name` is a directory of the test servers.
+inline Cluster test_cluster(const std::string& name, Configuration overrides = {}) {
+  overrides.set("ladle.tls.ca", services_path("tls/ca.pem"));
+  overrides.set("ladle.keytab", services_path("kdc/alice.keytab"));
+  return Cluster({.directory = services_path(name), .overrides = std::move(overrides)});
+}
+
+inline std::string unique_name() {
+  return fmt::format("test_{:08x}{:08x}", std::random_device()(), std::random_device()());
+}
+
+}  // namespace ladle

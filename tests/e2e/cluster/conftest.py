@@ -1,0 +1,65 @@
+"""Fixtures that point `ladle` at a real cluster."""
+
+import socket
+from collections.abc import Iterator, Sequence
+
+import pytest
+
+from harness.hadoop import Hadoop, log_in, unique_name
+from harness.ladle import Ladle, Result
+from harness.services import HOST
+
+
+def cluster_fixture(name: str, *kinds: str):
+    @pytest.fixture(name=name, params=kinds if len(kinds) > 1 else None)
+    def fixture(request, ladle, database_name, tmp_path) -> Hadoop:
+        cluster = Hadoop(getattr(request, "param", kinds[0]), database_name)
+        ladle.env |= cluster.variables()
+        if cluster.name == "kerberos":
+            ladle.env["KRB5CCNAME"] = f"FILE:{tmp_path}/tickets"
+            log_in(ladle.env)
+        return cluster
+
+    return fixture
+
+
+hadoop = cluster_fixture("hadoop", "hadoop")
+hadoop4 = cluster_fixture("hadoop4", "hadoop4")
+kerberos = cluster_fixture("kerberos", "kerberos")
+plain_cluster = cluster_fixture("plain_cluster", "hadoop", "hadoop4")
+any_cluster = cluster_fixture("any_cluster", "hadoop", "hadoop4", "kerberos")
+
+
+@pytest.fixture
+def closed() -> Iterator[str]:
+    """The address of a port of our own that refuses connections."""
+    with socket.socket() as refuser:
+        refuser.bind((HOST, 0))
+        yield f"{HOST}:{refuser.getsockname()[1]}"
+
+
+class Sql:
+    """Runs statements in the test's own database, which the first use creates."""
+
+    def __init__(self, ladle: Ladle, database: str) -> None:
+        self._ladle = ladle
+        self._preamble = [f"CREATE DATABASE IF NOT EXISTS {database}", f"USE {database}"]
+
+    def __call__(self, *statements: str, flags: Sequence[str] = ()) -> list[str]:
+        return self._ladle.run(self._command(statements, flags)).stdout.splitlines()
+
+    def fail(self, *statements: str, flags: Sequence[str] = ()) -> Result:
+        return self._ladle.fail(self._command(statements, flags))
+
+    def _command(self, statements: Sequence[str], flags: Sequence[str]) -> list[str]:
+        return ["sql", *flags, "-e", ";\n".join([*self._preamble, *statements])]
+
+
+@pytest.fixture
+def sql(ladle, database_name) -> Sql:
+    return Sql(ladle, database_name)
+
+
+@pytest.fixture
+def database_name() -> str:
+    return unique_name()

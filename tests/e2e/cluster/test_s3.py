@@ -1,0 +1,83 @@
+"""Imports to and exports from a real S3 server, read back with pyarrow."""
+
+import pyarrow.fs
+import pytest
+
+from harness import files
+from harness.commands import exporting, importing
+from harness.faulty_link import Cut, FaultyLink
+from harness.hadoop import Hadoop
+from harness.services import HOST, port_of
+from harness.waiting import wait_until
+
+ROWS = [(1, "one"), (2, "二"), (3, None), (4, "four")]
+
+
+class Bucket:
+    def __init__(self, site: Hadoop) -> None:
+        self.prefix = f"ladle/{site.database}"
+        self.out = f"s3a://{self.prefix}/out"
+        self.secret = site.settings["fs.s3a.secret.key"]
+        keys = {"access_key": site.settings["fs.s3a.access.key"], "secret_key": self.secret}
+        self.store = pyarrow.fs.S3FileSystem(**keys, endpoint_override=site.settings["fs.s3a.endpoint"], region="none")
+
+    def objects(self) -> dict[str, bytes]:
+        found = self.store.get_file_info(pyarrow.fs.FileSelector(self.prefix, recursive=True, allow_not_found=True))
+        paths = (info.path for info in found if info.is_file)
+        return {path.removeprefix(f"{self.prefix}/"): self.store.open_input_stream(path).read() for path in paths}
+
+
+@pytest.fixture
+def bucket(ladle, sqlite) -> Bucket:
+    site = Hadoop("s3")
+    ladle.env |= site.variables()
+    sqlite.create("id INTEGER PRIMARY KEY, name TEXT", ROWS)
+    sqlite.create("id INTEGER, name TEXT", table="back")
+    return Bucket(site)
+
+
+@pytest.mark.parametrize("file_format", files.FORMATS)
+def test_a_table_goes_there_and_back(ladle, bucket, sqlite, file_format):
+    ladle.run(importing(sqlite, target=bucket.out), files.FORMAT_FLAGS[file_format], "-m", 2)
+    ladle.run(exporting(sqlite, bucket.out.replace("s3a:", "s3:"), "back"))
+    assert sqlite.contents("back") == ROWS
+
+
+def test_replacing_and_appending_leave_only_the_result(ladle, bucket, sqlite):
+    command = [*importing(sqlite, target=bucket.out), "--no-manifest"]
+    ladle.run(command, "-m", 4)
+    ladle.run(command, "-m", 1, "--where", "id = 1", "--delete-target-dir")
+    ladle.run(command, "-m", 1, "--where", "id = 4", "--append")
+    assert bucket.objects() == {"out/_SUCCESS": b"", "out/part-m-00000": b"1,one\n", "out/part-m-00001": b"4,four\n"}
+
+
+def test_a_bucket_may_have_its_own_key_and_a_wrong_one_is_not_shown(ladle, bucket, sqlite):
+    flags = importing(sqlite, target=bucket.out)[1:]
+    result = ladle.fail("import", "-Dfs.s3a.secret.key=mistaken-key", flags)
+    result.mentions(bucket.prefix.partition("/")[0])
+    assert "mistaken-key" not in result.stderr
+    assert bucket.objects() == {}
+    ladle.run("import", "-Dfs.s3a.secret.key=mistaken-key", f"-Dfs.s3a.bucket.ladle.secret.key={bucket.secret}", flags)
+
+
+@pytest.mark.parametrize("copies_made", [1, 3, 5])
+def test_the_next_command_finishes_a_job_that_died_while_copying(ladle, bucket, sqlite, copies_made):
+    ladle.run(importing(sqlite, target=bucket.out), "--where", "id = 1", "-m", 1)
+    copies = []
+
+    def stop_copying(data: bytes, _) -> bytes:
+        copies.extend([data] * (b"x-amz-copy-source" in data and b"journal" not in data))
+        if len(copies) > copies_made:
+            raise Cut
+        return data
+
+    with FaultyLink(port_of("s3")) as link:
+        link.on_request = stop_copying
+        flags = [*importing(sqlite, target=bucket.out)[1:], "--delete-target-dir", "-m", "4"]
+        job = ladle.start("import", f"-Dfs.s3a.endpoint=http://{HOST}:{link.port}", flags)
+        wait_until(lambda: len(copies) > copies_made, job)
+        job.process.kill()
+        job.wait()
+    ladle.run(exporting(sqlite, bucket.out, "back"))
+    assert sqlite.contents("back") == ROWS
+    assert {name.partition("/")[0] for name in bucket.objects()} == {"out"}

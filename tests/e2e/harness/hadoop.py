@@ -1,0 +1,112 @@
+"""The Hadoop test clusters, reached without ladle: over WebHDFS, through Hive, and as their administrator."""
+
+import json
+import subprocess
+import uuid
+from http.client import HTTPConnection
+from urllib.parse import quote, urlencode, urlsplit
+from xml.etree import ElementTree
+
+from .ladle import TIMEOUT_SECONDS
+from .services import HOST, SERVICES, port_of
+
+KRB5_CONFIG = SERVICES / "kdc/krb5.conf"
+USER = "alice"
+SUPERUSER = "hdfs"
+
+
+def keytab(user: str = USER) -> str:
+    return str(SERVICES / f"kdc/{user}.keytab")
+
+
+def log_in(variables: dict[str, str], user: str = USER) -> None:
+    """Runs kinit, into the ticket cache that the variables name."""
+    programs = json.loads((SERVICES / "env.json").read_text())["clients"]
+    subprocess.run([f"{programs}/kinit", "-k", "-t", keytab(user), user], env=variables, check=True)
+
+
+def unique_name() -> str:
+    return f"test_{uuid.uuid4().hex[:12]}"
+
+
+def request(method: str, url: str, body: bytes | None = None) -> tuple[int, bytes]:
+    """Follows a redirect, and sends the body only after it if the method is PUT."""
+    parts = urlsplit(url)
+    connection = HTTPConnection(parts.netloc, timeout=TIMEOUT_SECONDS)
+    try:
+        is_first_step = method == "PUT" and "namenoderpcaddress" not in url
+        connection.request(method, f"{parts.path}?{parts.query}", None if is_first_step else body)
+        response = connection.getresponse()
+        content = response.read()
+    finally:
+        connection.close()
+    return request(method, response.headers["Location"], body) if response.status == 307 else (response.status, content)
+
+
+class Hadoop:
+    """`name` is hadoop (HA, Hive 2.3), hadoop4 (Hive 4) or kerberos. `root` and `database` are one test's own."""
+
+    def __init__(self, name: str, database: str = "") -> None:
+        self.name = name
+        self.directory = SERVICES / name
+        self.database = database or unique_name()
+        self.root = f"/tmp/{self.database}"
+        self.settings = {
+            setting.findtext("name"): setting.findtext("value")
+            for path in self.directory.glob("*-site.xml")
+            for setting in ElementTree.parse(path).getroot()
+        }
+
+    def variables(self) -> dict[str, str]:
+        return {"LADLE_CLUSTER": str(self.directory), "HADOOP_USER_NAME": USER, "KRB5_CONFIG": str(KRB5_CONFIG)}
+
+    def addresses(self, protocol: str = "http") -> list[str]:
+        return [value for name, value in self.settings.items() if name.startswith(f"dfs.namenode.{protocol}-address")]
+
+    @property
+    def metastore_port(self) -> int:
+        return int(self.settings["hive.metastore.port"])
+
+    def administer(self, command: str, body: str = "") -> str:
+        status, content = request("POST", f"http://{HOST}:{port_of(self.name)}/{command}", body.encode())
+        assert status == 200, content.decode()[:3000]
+        return content.decode()
+
+    def hive(self, *statements: str, zone: str = "UTC") -> list[str]:
+        """The rows of the last statement, run by Hive 4 in this test's database."""
+        script = [zone, f"USE {self.database}", *statements]
+        rows = self.administer("hive", "\0".join(script))
+        return rows.split("\0") if rows else []
+
+    def attempt(self, method: str, op: str, path: str, body: bytes | None = None, user: str = USER, **parameters):
+        query = urlencode({"op": op, "user.name": user, **parameters})
+        for address in self.addresses():
+            status, content = request(method, f"http://{address}/webhdfs/v1{quote(path)}?{query}", body)
+            if b"StandbyException" not in content:
+                break
+        return status, content
+
+    def call(self, method: str, op: str, path: str, **options) -> bytes:
+        status, content = self.attempt(method, op, path, **options)
+        assert status // 100 == 2, content
+        return content
+
+    def status(self, path: str) -> dict | None:
+        return json.loads(self.attempt("GET", "GETFILESTATUS", path, user=SUPERUSER)[1]).get("FileStatus")
+
+    def names(self, directory: str) -> list[str]:
+        """Hidden ones too."""
+        listing = json.loads(self.call("GET", "LISTSTATUS", directory, user=SUPERUSER))
+        return [entry["pathSuffix"] for entry in listing["FileStatuses"]["FileStatus"]]
+
+    def read(self, path: str) -> bytes:
+        return self.call("GET", "OPEN", path, user=SUPERUSER)
+
+    def write(self, path: str, content: bytes, **options) -> None:
+        self.call("PUT", "MKDIRS", path.rpartition("/")[0], permission="755")
+        self.call("PUT", "CREATE", path, body=content, **options)
+
+    def ids(self, directory: str) -> list[int]:
+        """The first field of every line of every part, sorted."""
+        parts = (self.read(f"{directory}/{name}") for name in self.names(directory) if name.startswith("part-"))
+        return sorted(int(line.partition(b",")[0]) for part in parts for line in part.splitlines())
