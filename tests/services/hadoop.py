@@ -181,6 +181,7 @@ class SecureHadoop(HadoopCluster):
         self.properties |= {"java.security.krb5.conf": kdc / "krb5.conf", "encrypted.metastore.port": port}
         self.site["core"] |= {
             "hadoop.security.authentication": "kerberos",
+            "hadoop.rpc.protection": "authentication,privacy",  # The NameNode serves both metastores.
             "hadoop.http.authentication.type": "kerberos",
             "hadoop.http.authentication.kerberos.principal": web,
             "hadoop.http.authentication.kerberos.keytab": keytab,
@@ -196,6 +197,7 @@ class SecureHadoop(HadoopCluster):
         }
         self.site["hive"] |= {
             "hive.metastore.sasl.enabled": "true",
+            "hadoop.rpc.protection": "authentication",
             "hive.metastore.kerberos.principal": server,
             "hive.metastore.kerberos.keytab.file": keytab,
             "test.encrypted.metastore.uris": f"thrift://{self.host}:{port}",
