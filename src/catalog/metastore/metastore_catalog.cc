@@ -27,6 +27,11 @@ using thrift::Value;
 
 constexpr size_t kPartitionsPerCall = 300;
 
+// Each method numbers its exceptions in its own way.
+constexpr int16_t kExists = 1;        // Of the methods that create.
+constexpr int16_t kMissing = 1;       // Of get_database and the methods that drop.
+constexpr int16_t kMissingTable = 2;  // Of get_table_req.
+
 class Refusal : public Error {
  public:
   using Error::Error;
@@ -78,21 +83,21 @@ class MetastoreCatalog final : public Catalog {
   }
 
   std::optional<HiveDatabase> find_database(const std::string& name) override {
-    const auto found = call("get_database", record({{1, string(name)}}), /*missing=*/1);
+    const auto found = call("get_database", record({{1, string(name)}}), kMissing);
     return found ? std::optional(to_database(*found)) : std::nullopt;
   }
 
   bool create_database(const HiveDatabase& database) override {
     HiveDatabase owned = database;
     owned.owner = user();
-    return call("create_database", record({{1, to_record(owned)}}), /*exists=*/1) ||
+    return call("create_database", record({{1, to_record(owned)}}), kExists) ||
            (was_repeated_ && find_database(owned.name).value_or(HiveDatabase()).owner == owned.owner);
   }
 
   void drop_database(const std::string& name) override {
     if (!find_database(name)) return;  // Hive 2 would throw a NullPointerException.
     if (!list_tables(name).empty()) fail("the database {} has tables", name);
-    call("drop_database", record({{1, string(name)}, {2, boolean(false)}, {3, boolean(false)}}), /*missing=*/1);
+    call("drop_database", record({{1, string(name)}, {2, boolean(false)}, {3, boolean(false)}}), kMissing);
   }
 
   std::vector<std::string> list_tables(const std::string& database) override {
@@ -112,7 +117,7 @@ class MetastoreCatalog final : public Catalog {
     // The parameter is what the server goes by, and Hive 2 takes it only in capitals.
     if (owned.is_external()) owned.make_external();
     try {
-      if (call("create_table", record({{1, to_record(owned)}}), /*exists=*/1)) return true;
+      if (call("create_table", record({{1, to_record(owned)}}), kExists)) return true;
     } catch (const Refusal&) {
       // Whoever loses a race for the name gets an error from the metastore's own database.
       if (find_table(table.name)) return false;
@@ -132,9 +137,7 @@ class MetastoreCatalog final : public Catalog {
     store_table(table.name, std::move(*stored));
   }
 
-  void drop_table(const TableName& name) override {
-    call("drop_table", about(name, {{3, boolean(false)}}), /*missing=*/1);
-  }
+  void drop_table(const TableName& name) override { call("drop_table", about(name, {{3, boolean(false)}}), kMissing); }
 
   std::vector<PartitionValues> list_partitions(const HiveTable& table) override {
     const auto names = call("get_partition_names", about(table.name, {{3, thrift::i16(-1)}}));
@@ -213,7 +216,7 @@ class MetastoreCatalog final : public Catalog {
   std::optional<Value> fetch_table(const TableName& name) {
     constexpr int kInsertOnlyTables = 2;
     const Value capabilities = record({{1, thrift::list(Type::i32, {thrift::i32(kInsertOnlyTables)})}});
-    const auto result = call("get_table_req", record({{1, about(name, {{3, capabilities}})}}), /*missing=*/2);
+    const auto result = call("get_table_req", record({{1, about(name, {{3, capabilities}})}}), kMissingTable);
     return result ? std::optional((*result)[1]) : std::nullopt;
   }
 
@@ -243,7 +246,7 @@ class MetastoreCatalog final : public Catalog {
          about(table.name, {{3, std::move(changed)}, {4, leaving_statistics_alone()}}));
   }
 
-  // Nothing if the method throws its exception number `expected`. Each method numbers them in its own way.
+  // Nothing if the method throws its exception number `expected`.
   std::optional<Value> call(std::string_view method, const Value& arguments, int16_t expected = 0) {
     Value reply;
     persist([&](MetastoreConnection& connection) { reply = connection.call(method, arguments); });

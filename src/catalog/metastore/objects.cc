@@ -18,6 +18,7 @@ using thrift::Value;
 
 std::vector<FieldSchema> to_fields(const Value& list) {
   std::vector<FieldSchema> fields;
+  fields.reserve(list.items.size());
   for (const Value& field : list.items) fields.push_back({field[1].text, field[2].text, field[3].text});
   return fields;
 }
