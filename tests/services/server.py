@@ -1,6 +1,7 @@
 """The life cycle that every server shares."""
 
 import os
+import random
 import shutil
 import signal
 import socket
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 
 from . import account
@@ -19,14 +21,19 @@ PROGRAMS = Path(sys.prefix, "bin")
 PATIENCE_SECONDS = 180
 POLL_SECONDS = 0.1
 
+# Each is offered once, and lies below those that the kernel hands out, for a JVM takes seconds to bind its ports.
+_candidate_ports = iter(random.sample(range(20_000, 32_000), 1000))
+
 
 class ServerError(Exception):
     """A server could not be set up, started or stopped."""
 
 
 def free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+    for port in _candidate_ports:
+        with suppress(OSError), socket.create_server((HOST, port)):
+            return port
+    raise ServerError("There is no free port.")
 
 
 def port_probe(port: int) -> list[str]:
