@@ -1,4 +1,7 @@
+#include <malloc.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -22,11 +25,20 @@ void hide_passwords(int argc, char** argv, const std::vector<std::string>& words
   }
 }
 
+// Batches and pages are freed and allocated again all the time. By default, Arrow's allocator and the C library's hand
+// that memory back to the kernel in between, and faulting it in again takes a twentieth of a job.
+void keep_freed_memory() {
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", /*overwrite=*/0);
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   hide_passwords(argc, argv, words);
+  keep_freed_memory();
   ladle::provide_zone_files();
   ladle::handle_interrupts();
   const std::string_view path = argv[0];

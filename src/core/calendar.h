@@ -17,7 +17,7 @@ constexpr int64_t floor_divide(int64_t value, int64_t divisor) {
 }
 
 // Nothing if the calendar has no such day.
-constexpr std::optional<int32_t> day_number(int year, unsigned month, unsigned day) {
+[[gnu::always_inline]] constexpr std::optional<int32_t> day_number(int year, unsigned month, unsigned day) {
   if (month > 12 || day > 31) return std::nullopt;
   const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month), std::chrono::day(day)};
   if (!date.ok()) return std::nullopt;

@@ -41,7 +41,7 @@ class ColumnBuilder {
 
   void set_boolean(int64_t row, bool value) { values_[row >> 3] |= static_cast<uint8_t>(value << (row & 7)); }
 
-  void set_bytes(int64_t row, std::string_view text) {
+  [[gnu::always_inline]] void set_bytes(int64_t row, std::string_view text) {
     commit_bytes(row, copy_bytes(reserve_bytes(text.size()), text));
   }
 

@@ -27,7 +27,8 @@ Parsed parse_float(std::string_view text, float& value);
 std::optional<bool> parse_boolean(std::string_view text);
 
 // The common case, inline: an optional minus, then at most 18 digits with at most `scale` of them after a point.
-inline bool parse_short_decimal(std::string_view text, int scale, uint64_t& magnitude, bool& negative) {
+[[gnu::always_inline]] inline bool parse_short_decimal(std::string_view text, int scale, uint64_t& magnitude,
+                                                       bool& negative) {
   const char* at = text.data();
   const char* const end = at + text.size();
   negative = at != end && *at == '-';

@@ -19,7 +19,7 @@ struct DateTimeText {
 std::optional<DateTimeText> parse_date_time(std::string_view text);
 
 // The common case, inline: exactly yyyy-mm-dd.
-inline std::optional<int32_t> parse_iso_date(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<int32_t> parse_iso_date(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
   bool all_digits = true;
   const auto digit = [&](size_t index) {

@@ -40,7 +40,7 @@ inline constexpr size_t kMaxNumericBytes = kNumericHeaderBytes + 2 * 11;
 
 // The value times ten to the `scale`, which must fit `Unsigned` and be whole. Nothing for NaN and the infinities.
 template <typename Unsigned>
-std::optional<Int128> decode_numeric(std::string_view bytes, int scale) {
+[[gnu::always_inline]] inline std::optional<Int128> decode_numeric(std::string_view bytes, int scale) {
   const auto count = static_cast<int>((bytes.size() - kNumericHeaderBytes) / 2);
   const auto sign = load_big_endian<uint16_t>(bytes.data() + 4);
   if ((sign & ~kNegative) != 0) return std::nullopt;
