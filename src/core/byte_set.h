@@ -62,8 +62,8 @@ class ByteSet {
   }
 
   bool occurs_in(std::string_view text) const {
-    const char* end = text.data() + text.size();
-    return find(text.data(), end) != end;
+    const char* const begin = text.data();
+    return find(begin, begin + text.size()) != begin + text.size();
   }
 
  private:

@@ -41,7 +41,8 @@ std::optional<bool> parse_boolean(std::string_view text);
   take_digits();
   if (at == first || at - first + scale > 18) return false;
   if (at != end) {
-    if (*at != '.' || end - ++at > scale) return false;
+    if (*at != '.' || end - at - 1 > scale) return false;
+    ++at;
     scale -= static_cast<int>(end - at);
     take_digits();
   }

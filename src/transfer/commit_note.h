@@ -16,8 +16,9 @@ class CommitNote {
   // `target` identifies the database and the table.
   CommitNote(const Location& state_directory, const std::string& target);
 
-  // What an earlier export left, on one line.
+  // What an earlier export left, and what ours has done, on one line.
   std::optional<std::string> read() const;
+  std::string describe() const;
   // `parts` describe what each connection loaded.
   void begin(const std::vector<std::string>& parts);
   void mark_committed(size_t part);
@@ -27,6 +28,7 @@ class CommitNote {
 
  private:
   Location file_;
+  std::string text_;
   std::ofstream marks_;
 };
 

@@ -55,7 +55,7 @@ void DatabaseSink::commit_in_turn(CommitNote& note) {
       connections_[i]->execute("COMMIT");
     } catch (const Error& error) {
       fail("a commit failed ({}), so {} may hold only some of the rows. {}", error.what(), target_.table.name,
-           note.read().value_or(""));
+           note.describe());
     }
     note.mark_committed(i);
   }

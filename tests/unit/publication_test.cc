@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "publish/manifest.h"
+#include "storage/cluster.h"
 #include "support.h"
 #include "transfer/split_queue.h"
 
@@ -100,6 +101,19 @@ TEST_F(Publishing, SparesALiveJobsStaging) {
   const Location staged = live.stage_for(target);
   Publication::recover(target);
   EXPECT_TRUE(staged.exists());
+}
+
+TEST(Removal, SparesSystemDirectoriesAndTheWarehouse) {
+  const ScratchDirectory scratch;
+  const Cluster cluster({.directory = (scratch / "cluster").path()});
+  const auto verdict = [&](const std::string& path) {
+    return error_of([&] { cluster.require_removable(cluster.resolve(path)); });
+  };
+  for (const std::string& path : std::vector<std::string>{"/", "/usr", "/tmp/", "/var/lib/..", "/bin", ".",
+                                                          cluster.warehouse().path(), scratch.location().path()}) {
+    EXPECT_THAT(verdict(path), HasSubstr("refusing to remove")) << path;
+  }
+  EXPECT_EQ(verdict((cluster.warehouse() / "table").path()), "no error");
 }
 
 // Every later release must read this.

@@ -44,12 +44,12 @@ MysqlConnection::MysqlConnection(ConnectionSettings settings)
       host_{handle()->host, static_cast<int>(handle()->port)},
       server_thread_(mysql_thread_id(handle())),
       socket_(mysql_get_socket(handle())) {
+  if (const auto variables = settings_.url.property("sessionVariables"))
+    execute("SET " + replace_all(*variables, ";", ","));
   // The timeouts let a slow target stall the stream, and a site's row limit would silently cut it.
   execute(
       "SET NAMES utf8mb4, autocommit = 1, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 604800, "
       "sql_select_limit = 18446744073709551615");
-  if (const auto variables = settings_.url.property("sessionVariables"))
-    execute("SET " + replace_all(*variables, ";", ","));
   if (settings_.time_zone) pin_session_zone(TimeZone::named(*settings_.time_zone));
 }
 

@@ -78,6 +78,7 @@ class MysqlLoader final : public Loader {
   }
 
   int64_t add(const Rows& rows) override {
+    require_named_members(rows);
     // A search for a bad row ends in small parts, for which INSERT gives the true error.
     if (can_bulk_load_ && rows.indexes.size() >= kRowsPerStatement) {
       bulk_load(rows);
@@ -90,6 +91,7 @@ class MysqlLoader final : public Loader {
   }
 
   std::vector<bool> update(const Rows& rows) override {
+    require_named_members(rows);
     std::vector<std::string> assignments;
     std::vector<std::string> matches;
     for (size_t i = 0; i < target_.columns.size(); ++i) {
@@ -112,6 +114,20 @@ class MysqlLoader final : public Loader {
   }
 
  private:
+  // Without a word, the server takes digits that name no member of an ENUM or SET as the members' positions.
+  void require_named_members(const Rows& rows) const {
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      const Column& column = target_.columns[i];
+      if (!column.source_type.starts_with("enum(") && !column.source_type.starts_with("set(")) continue;
+      for (const int32_t row : rows.indexes) {
+        const std::string_view value = rows.columns[i].bytes(row);
+        if (!to_integer(value) || column.source_type.find(enclose(value, '\'')) != std::string::npos) continue;
+        throw DatabaseError(DatabaseError::Kind::bad_row,
+                            fmt::format("column {} is {}", column.name, column.source_type));
+      }
+    }
+  }
+
   template <typename Action>
   void for_each_statement(const Rows& rows, Action action) const {
     const size_t most_rows =
@@ -268,6 +284,11 @@ void MysqlConnection::begin_load(bool has_siblings) {
   // Its offset right now is the server's own zone as far as NOW() goes.
   const auto offset = execute("SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").scalar();
   pin_session_zone(TimeZone::fixed(std::stoi(offset.value_or("0"))));
+  // At the default level an update also locks the gaps beside its rows, which are a sibling's to fill. A
+  // statement-based binary log needs those locks.
+  if (has_siblings && execute("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").scalar() != "1") {
+    execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+  }
   execute("START TRANSACTION");
 }
 

@@ -162,3 +162,13 @@ def test_wide_keys_are_not_compared_as_doubles(ladle, server):
     files.write("in/rows", f"{10**22 + 1},1\n")
     ladle.run(exporting(server), "--update-key", "k")
     assert server.contents() == [(10**22, 0), (10**22 + 1, 1)]
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_connections_with_interleaved_keys_do_not_block_each_other(ladle, server, mode):
+    server.create("id INT PRIMARY KEY, s VARCHAR(9)", [(key, "old") for key in range(0, 3000, 3)])
+    for parity in (0, 1):
+        files.write(f"in/{parity}", "".join(f"{key},new\n" for key in range(parity, 3000, 2)))
+    result = ladle.run(exporting(server), "--update-key", "id", "--update-mode", mode, "-m", 2)
+    assert "Starting again" not in result.stderr
+    assert server.contents() == [(key, "new") for key in range(0, 3000, 3 if mode == "updateonly" else 1)]

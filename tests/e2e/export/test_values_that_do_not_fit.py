@@ -39,7 +39,9 @@ MYSQL_MISFITS = [
     ("VARCHAR(9) CHARSET latin1", "港"),
     ("VARCHAR(9) CHARSET utf8mb3", "🦉"),
     ("ENUM('a', 'b')", "c"),
+    ("ENUM('a', 'b')", "2"),
     ("SET('a', 'b')", "z"),
+    ("SET('a', 'b')", "3"),
     ("JSON", "{broken"),
     ("INT NOT NULL", "null"),
 ]

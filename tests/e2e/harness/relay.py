@@ -1,8 +1,10 @@
 """A TCP relay between ladle and a test server, which holds a job halfway for as long as a test needs."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
+from math import inf
 
 from .databases import ServerDatabase
 from .services import HOST
@@ -12,15 +14,19 @@ BUFFER_BYTES = 64 * 1024
 
 
 class Relay:
-    """Holds each connection once it has carried `hold_after` bytes in one direction, until `release`."""
+    """Holds each connection once it has carried `hold_after` bytes in one direction, until `release`.
 
-    def __init__(self, database: ServerDatabase, hold_after: float = 200_000) -> None:
+    With `commits_to_pass`, it also holds each later COMMIT, and then drops its connection.
+    """
+
+    def __init__(self, database: ServerDatabase, hold_after: float = 200_000, commits_to_pass: float = inf) -> None:
         self.held: list[socket.socket] = []
         self.connections = 0
         self.replies = 0  # At least one for each round trip.
         self.sent = bytearray()  # The start of what each client sent.
         self._database = database
         self._hold_after = hold_after
+        self._commits_to_pass = commits_to_pass
         self._released = threading.Event()
         self._sockets: list[socket.socket] = []
         self._listener = socket.create_server((HOST, 0))
@@ -69,6 +75,12 @@ class Relay:
                     self.sent += data
                 self.replies += source is not client
                 carried += len(data)
+                is_commit = source is client and re.search(rb"COMMIT\b", data) is not None
+                self._commits_to_pass -= is_commit
+                if is_commit and self._commits_to_pass < 0 and not self._released.is_set():
+                    self.held.append(client)
+                    self._released.wait()
+                    break
                 if carried > self._hold_after and not self._released.is_set():
                     self.held.append(client)
                     self._released.wait()

@@ -3,13 +3,14 @@
 import bz2
 import gzip
 import zlib
+from pathlib import Path
 
 import pyarrow.orc
 import pyarrow.parquet
 import pytest
 
 from harness import files
-from harness.commands import importing
+from harness.commands import exporting, importing
 
 
 @pytest.fixture
@@ -49,3 +50,18 @@ def test_columnar_codec(ladle, numbers, flags, parquet, orc):
 def test_unknown_codec_is_refused(ladle, numbers):
     assert "squeeze" in ladle.fail(importing(numbers), "--compression-codec", "squeeze").stderr
     assert files.tree() == {}
+
+
+@pytest.mark.parametrize(("codec", "suffix"), [("snappy", ".snappy"), ("lz4", ".lz4")])
+def test_hadoops_own_classes_read_and_write_its_blocks(ladle, numbers, spark, codec, suffix):
+    ladle.run(importing(numbers), "-m", 1, "--compression-codec", codec)
+    assert files.names() == ["_SUCCESS", f"part-m-00000{suffix}"]
+    lines = spark.read.text(str(Path("out").resolve()))
+    lines.write.text(str(Path("in").resolve()), compression=codec)
+    numbers.execute("DELETE FROM t")
+    ladle.run(exporting(numbers))
+    assert numbers.contents() == [(key,) for key in files.up_to(100_000)]
+
+    [written] = Path("in").glob("part-*")
+    written.write_bytes(written.read_bytes()[:-9])
+    assert written.name in ladle.fail(exporting(numbers), "--replace").error

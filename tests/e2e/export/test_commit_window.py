@@ -1,0 +1,36 @@
+"""A crash between the commits of two connections leaves some rows, and ladle says which."""
+
+import signal
+from math import inf
+
+import pytest
+
+from harness import files
+from harness.commands import exporting
+from harness.relay import Relay
+from harness.waiting import wait_until
+
+
+@pytest.mark.parametrize("mishap", ["lost connection", "kill"])
+def test_error_and_rerun_name_the_committed_part(ladle, server, mishap):
+    server.create("id INT PRIMARY KEY")
+    files.write("in/first", "1\n2\n")
+    files.write("in/second", "3\n")
+    in_clear = {"sslmode": "disable"} if server.kind == "postgres" else {"sslMode": "DISABLED"}
+    story = ["Part 1 is 2 rows from", "in/first", "Part 2 is 1 rows from", "in/second", "committed: part 1. The next"]
+    with Relay(server, hold_after=inf, commits_to_pass=1) as relay:
+        export = exporting(relay.flags(**in_clear))
+        job = ladle.start(export, "-m", 2)
+        wait_until(lambda: relay.held, job)
+        if mishap == "kill":
+            job.process.send_signal(signal.SIGKILL)
+        relay.release()
+        result = job.wait()
+        if mishap == "lost connection":
+            result.mentions(*story)
+        assert server.contents() == [(1,), (2,)]
+
+        ladle.fail(export).mentions(*story, "--replace")
+        ladle.run(export, "--update-key", "id", "--update-mode", "allowinsert")
+        assert server.contents() == [(1,), (2,), (3,)]
+        ladle.fail(export).mentions("the database refused")
