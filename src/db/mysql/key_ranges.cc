@@ -155,6 +155,7 @@ class KeyCutter {
   // Each interval shrinks to the keys that it holds, and is cut into pieces of about `rows` each.
   std::vector<Interval> subdivide(const std::vector<Interval>& intervals, int64_t rows) {
     std::vector<std::string> selects;
+    selects.reserve(intervals.size());
     for (size_t i = 0; i < intervals.size(); ++i) {
       selects.push_back(select_within(
           intervals[i], fmt::format("{0}, MIN({1}), MAX({1})", i, connection_.quote_name(key_[0].name)), ""));

@@ -1,4 +1,5 @@
 #include <arrow/array/array_base.h>
+#include <arrow/array/data.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -14,6 +15,7 @@
 #include <utility>
 
 #include "core/arrow_status.h"
+#include "core/value_format.h"
 #include "formats/columnar.h"
 #include "formats/format.h"
 #include "formats/parquet/foreign_types.h"
@@ -22,46 +24,70 @@
 namespace ladle {
 namespace {
 
-bool has_int96(const parquet::FileMetaData& metadata) {
-  for (int i = 0; i < metadata.num_columns(); ++i) {
-    if (metadata.schema()->Column(i)->physical_type() == parquet::Type::INT96) return true;
-  }
-  return false;
-}
-
-// Hive's own rules for reading, with Spark's marks for its calendar.
-ForeignConventions conventions_of(const parquet::FileMetaData& metadata) {
-  const auto value_of = [&](std::string_view key) -> std::optional<std::string> {
-    const auto& pairs = metadata.key_value_metadata();
-    return pairs && pairs->Contains(key) ? std::optional(unwrap(pairs->Get(key))) : std::nullopt;
-  };
-  const auto spark_version = value_of("org.apache.spark.version");
-  ForeignConventions conventions;
-  conventions.julian_days = value_of("writer.date.proleptic") == "false" ||
-                            value_of("org.apache.spark.legacyDateTime") ||
-                            (spark_version && spark_version->starts_with("2."));
-  if (has_int96(metadata)) {
-    if (const auto zone = value_of("writer.time.zone")) {
-      conventions.shifted_from = TimeZone::named(*zone);
-    } else if (metadata.created_by().starts_with("parquet-mr")) {
-      conventions.shifted_from = TimeZone::local();
-    }
-  }
-  return conventions;
-}
-
 void collect_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const auto& child : field.children) collect_leaves(child, leaves);
 }
 
+// One of the file's top-level fields.
+struct ParquetField {
+  std::vector<int> leaves;
+  bool has_int96 = false;
+  TypePtr type;  // As the library gives it, with a zone added if it is known to hold instants.
+  ForeignConventions conventions;
+};
+
+// INT96 does not say what its times mean. Hive's own rules apply, except that outside a table Spark's are instants.
+ParquetField describe_field(const parquet::FileMetaData& metadata, const parquet::arrow::SchemaField& schema,
+                            bool in_hive_table) {
+  const auto value_of = [&](std::string_view key) -> std::optional<std::string> {
+    const auto& pairs = metadata.key_value_metadata();
+    return pairs && pairs->Contains(key) ? std::optional(unwrap(pairs->Get(key))) : std::nullopt;
+  };
+  ParquetField field{.type = schema.field->type()};
+  collect_leaves(schema, field.leaves);
+  field.has_int96 = std::ranges::any_of(
+      field.leaves, [&](int leaf) { return metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96; });
+  const auto spark_version = value_of("org.apache.spark.version");
+  field.conventions.julian_days = value_of("writer.date.proleptic") == "false" ||
+                                  value_of("org.apache.spark.legacyDateTime") ||
+                                  (spark_version && spark_version->starts_with("2."));
+  if (!field.has_int96) return field;
+  if (const auto zone = value_of("writer.time.zone")) {
+    field.conventions.shifted_from = TimeZone::named(*zone);
+  } else if (spark_version && schema.is_leaf() && !in_hive_table) {
+    field.type = instant_type("UTC");
+  } else if (metadata.created_by().starts_with("parquet-mr")) {
+    field.conventions.shifted_from = TimeZone::local();
+  }
+  return field;
+}
+
+// `nanos` is the same INT96 column in nanoseconds. Those overflow outside 1677 to 2262, but the low digits still tell.
+void report_dropped_nanos(const arrow::ArrayData& micros, const arrow::ArrayData& nanos,
+                          const ProblemReporter& reporter) {
+  const ColumnView coarse(micros);
+  const ColumnView fine(nanos);
+  const bool has_offsets = coarse.type() == arrow::Type::LIST || coarse.type() == arrow::Type::MAP;
+  for (size_t i = 0; i < micros.child_data.size(); ++i) {
+    report_dropped_nanos(*micros.child_data[i], *nanos.child_data[i],
+                         has_offsets ? reporter.for_elements(coarse.offsets(), coarse.rows()) : reporter);
+  }
+  if (coarse.type() != arrow::Type::TIMESTAMP || micros.type->Equals(*nanos.type)) return;
+  for (int64_t row = 0; row < coarse.rows(); ++row) {
+    if (coarse.is_null(row) || fine.value<uint64_t>(row) == coarse.value<uint64_t>(row) * 1000) continue;
+    reporter.report(row, Loss::rounding, display_text(micros, row), "has further digits, finer than a microsecond");
+  }
+}
+
 struct ParquetFile {
   Location location;
   std::shared_ptr<parquet::FileMetaData> metadata;
-  ForeignConventions conventions;
+  std::vector<ParquetField> fields;
   std::vector<RowGroup> groups;
 
-  std::unique_ptr<parquet::arrow::FileReader> open(int64_t batch_rows) const {
+  std::unique_ptr<parquet::arrow::FileReader> open(int64_t batch_rows,
+                                                   arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO) const {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
     properties.set_buffer_size(256 << 10);
@@ -70,8 +96,7 @@ struct ParquetFile {
     arrow_properties.set_batch_size(batch_rows);
     arrow_properties.set_pre_buffer(false);
     arrow_properties.set_arrow_extensions_enabled(false);
-    // In nanoseconds, 64 bits reach only from 1677 to 2262.
-    arrow_properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    arrow_properties.set_coerce_int96_timestamp_unit(int96_unit);
     parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(location.file_system().open(location.path()), properties, metadata));
     return unwrap(builder.properties(arrow_properties)->Build());
@@ -93,10 +118,19 @@ class ParquetReader final : public BatchReader {
       const auto group = file_->metadata->RowGroup(index);
       bytes_per_row = std::max(bytes_per_row, group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1));
     }
-    reader_ = file_->open(rows_per_batch(request_, bytes_per_row));
+    const int64_t batch_rows = rows_per_batch(request_, bytes_per_row);
     std::vector<int> leaves;
-    for (const size_t field : request_.fields) collect_leaves(reader_->manifest().schema_fields[field], leaves);
+    std::vector<int> int96_leaves;
+    for (const size_t index : request_.fields) {
+      const ParquetField& field = file_->fields[index];
+      leaves.insert(leaves.end(), field.leaves.begin(), field.leaves.end());
+      if (field.has_int96) int96_leaves.insert(int96_leaves.end(), field.leaves.begin(), field.leaves.end());
+    }
+    reader_ = file_->open(batch_rows);
     batches_ = unwrap(reader_->GetRecordBatchReader(groups, leaves));
+    if (int96_leaves.empty()) return;
+    nanos_reader_ = file_->open(batch_rows, arrow::TimeUnit::NANO);
+    nanos_batches_ = unwrap(nanos_reader_->GetRecordBatchReader(groups, int96_leaves));
   }
 
   std::optional<Batch> next() override {
@@ -105,9 +139,17 @@ class ParquetReader final : public BatchReader {
       if (!rows && next_row_ != end_row_) fail("it holds fewer rows than its footer says");
       if (!rows) return std::nullopt;
       Batch batch{.rows = rows->num_rows()};
-      for (int i = 0; i < rows->num_columns(); ++i) {
+      const std::shared_ptr<arrow::RecordBatch> nanos = nanos_batches_ ? unwrap(nanos_batches_->Next()) : nullptr;
+      if (nanos_batches_ && (!nanos || nanos->num_rows() != batch.rows)) fail("its columns differ in length");
+      for (int i = 0, next_nanos = 0; i < rows->num_columns(); ++i) {
+        const ParquetField& field = file_->fields[request_.fields[i]];
         const ProblemReporter reporter(losses_, batch.problems, request_.columns[i].name);
-        batch.columns.push_back(to_native(rows->column_data(i), file_->conventions, reporter));
+        const ArrayPtr array = rows->column_data(i)->Copy();
+        if (field.has_int96) {
+          report_dropped_nanos(*array, *nanos->column_data(next_nanos++), reporter);
+          array->type = field.type;
+        }
+        batch.columns.push_back(to_native(array, field.conventions, reporter));
       }
       batch.origin = origin_by_row_number(batch, file_->location.to_string(), next_row_);
       next_row_ += batch.rows;
@@ -123,30 +165,35 @@ class ParquetReader final : public BatchReader {
   int64_t end_row_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
+  std::unique_ptr<parquet::arrow::FileReader> nanos_reader_;
+  std::unique_ptr<arrow::RecordBatchReader> nanos_batches_;
 };
 
 class ParquetScan final : public FileScan {
  public:
-  explicit ParquetScan(const Location& location) {
+  ParquetScan(const Location& location, bool in_hive_table) {
     const auto file = std::make_shared<ParquetFile>(location);
     file->metadata = parquet::ReadMetaData(location.file_system().open(location.path()));
-    file->conventions = conventions_of(*file->metadata);
     // An embedded Arrow schema would bring back its writer's dictionary, view and large types.
     file->metadata = without_arrow_schema(file->metadata);
     for (int i = 0; i < file->metadata->num_row_groups(); ++i) {
       const auto group = file->metadata->RowGroup(i);
       file->groups.push_back({group->num_rows(), group->total_byte_size()});
     }
-    check(file->open(1)->GetSchema(&schema_));
+    const auto reader = file->open(1);
+    for (const auto& schema : reader->manifest().schema_fields) {
+      names_.push_back(schema.field->name());
+      file->fields.push_back(describe_field(*file->metadata, schema, in_hive_table));
+    }
     file_ = file;
   }
 
-  std::vector<std::string> field_names() const override { return schema_->field_names(); }
+  std::vector<std::string> field_names() const override { return names_; }
 
   Columns typed_columns() const override {
     Columns columns;
-    for (const auto& field : schema_->fields())
-      columns.push_back({.name = field->name(), .type = native_type(field->type())});
+    for (size_t i = 0; i < names_.size(); ++i)
+      columns.push_back({.name = names_[i], .type = native_type(file_->fields[i].type)});
     return columns;
   }
 
@@ -166,7 +213,7 @@ class ParquetScan final : public FileScan {
   }
 
   std::shared_ptr<const ParquetFile> file_;
-  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<std::string> names_;
 };
 
 class ParquetFormat final : public Format {
@@ -190,8 +237,8 @@ class ParquetFormat final : public Format {
     return open_parquet_writer(spec, columns, file);
   }
 
-  std::unique_ptr<FileScan> open_scan(const Location& file, int64_t, const FormatSpec&) const override {
-    return naming_file(file, "Parquet", [&] { return std::make_unique<ParquetScan>(file); });
+  std::unique_ptr<FileScan> open_scan(const Location& file, int64_t, const FormatSpec& spec) const override {
+    return naming_file(file, "Parquet", [&] { return std::make_unique<ParquetScan>(file, spec.for_hive_table); });
   }
 };
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from harness import files
@@ -65,6 +66,21 @@ def spark_output(spark, tmp_path_factory) -> Path:
 def test_spark_columnar(ladle, target, spark_output, name):
     ladle.run(exporting(target, spark_output / name))
     assert_holds_the_rows(target)
+
+
+def test_sparks_instants_and_wall_clock_times_in_one_file_keep_their_meaning(ladle, postgres, spark):
+    postgres.create("instant TIMESTAMPTZ, clock TIMESTAMP")
+    rows = "SELECT TIMESTAMP '2024-03-01 02:00:00Z' AS instant, TIMESTAMP_NTZ '2024-03-01 02:00:00' AS clock"
+    spark.sql(rows).write.parquet(str(Path("in").resolve()))
+    ladle.run(exporting(postgres), "--time-zone", "America/Lima", env={"TZ": "Asia/Shanghai"})
+    assert postgres.contents() == [(datetime(2024, 3, 1, 2, tzinfo=UTC), datetime(2024, 3, 1, 2))]
+
+
+def test_nanoseconds_in_int96_are_not_dropped_silently(ladle, sqlite):
+    sqlite.create("at DATETIME")
+    times = pa.table({"at": pa.array([1_000, None, 2_001], pa.timestamp("ns"))})
+    pyarrow.parquet.write_table(times, "times.parquet", use_deprecated_int96_timestamps=True)
+    ladle.fail(exporting(sqlite, "times.parquet")).mentions("row 3", "column at", "--lossy=rounding")
 
 
 def test_spark_csv(ladle, target, spark_output):
