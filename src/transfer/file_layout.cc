@@ -102,6 +102,7 @@ class Matcher {
           "it is quoted, --csv";
     }
     std::vector<std::string> shown;
+    shown.reserve(field_names_.size());
     for (const std::string& name : field_names_) shown.push_back(show(name));
     fail("{} has the columns ({}), which do not match ({}){}", file_.location.to_string(), join(shown, ", "),
          join(expected, ", "), cure);

@@ -74,14 +74,14 @@ pg_conn* open_connection(const ConnectionSettings& settings) {
 
 DatabaseError error_of(const PGresult* result) {
   using Kind = DatabaseError::Kind;
-  const auto field = [&](int code) {
+  const auto field = [&](unsigned char code) {
     return std::string(PQresultErrorField(result, code) ? PQresultErrorField(result, code) : "");
   };
   const std::string state = field(PG_DIAG_SQLSTATE);
   if (state.empty())
     return {Kind::other, "the connection to PostgreSQL failed: " + on_one_line(PQresultErrorMessage(result))};
   std::string message = field(PG_DIAG_MESSAGE_PRIMARY);
-  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+  for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (!field(code).empty()) message += "; " + field(code);
   }
   // COPY names the column only in the context, after a line number that means nothing to the user.
@@ -147,7 +147,7 @@ PostgresConnection::Result PostgresConnection::await(int sent) {
     last = std::move(result);
   }
   throw_if_interrupted();
-  if (error) throw *error;
+  if (error) throw DatabaseError(*error);
   if (!last) fail_on_connection();
   return last;
 }

@@ -131,6 +131,7 @@ ArrayPtr FieldDecoder::build_nested(std::span<const Field> fields, const Tokeniz
 
   const ProblemReporter child_reporter = is_struct ? reporter : reporter.for_elements(offsets.data(), rows);
   std::vector<ArrayPtr> children;
+  children.reserve(children_.size());
   for (size_t i = 0; i < children_.size(); ++i)
     children.push_back(children_[i].build(parts[i], tokenizer, child_reporter));
   if (type_->id() == arrow::Type::MAP && children[0]->child_data[0]->GetNullCount() > 0) {

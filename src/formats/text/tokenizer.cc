@@ -92,10 +92,10 @@ const char* Tokenizer::scan_record(std::string_view text, const char* at, bool i
         if (is_hive_ && line_end_at({at + 1, end}) > 0) continue;
         literal_until = ++at + 1;
         lines_ += *at == dialect_.record_delimiter.front() ? 1 : 0;
-      } else if ((line_end = line_end_at({at, end})) > 0 ||
-                 std::string_view(at, end).starts_with(dialect_.field_delimiter)) {
-        break;
+        continue;
       }
+      line_end = line_end_at({at, end});
+      if (line_end > 0 || std::string_view(at, end).starts_with(dialect_.field_delimiter)) break;
     }
     // A CR at the very end may be half of a CRLF.
     if (!is_last && (at == end || (*at == '\r' && at + 1 == end))) {
@@ -127,8 +127,8 @@ const char* Tokenizer::skip_quoted(const char* at, const char* end) {
     if (*at == dialect_.quote) {
       if (at + 1 == end || at[1] != dialect_.quote) return at + 1;
       ++at;
-    } else if (dialect_.escape && *at == dialect_.escape && ++at == end) {
-      break;
+    } else if (dialect_.escape && *at == dialect_.escape) {
+      if (++at == end) break;
     }
     lines_ += *at == dialect_.record_delimiter.front() ? 1 : 0;
   }
@@ -156,8 +156,8 @@ char* Tokenizer::decode(std::string_view field, char* out) const {
     if (dialect_.escape && byte == dialect_.escape && i + 1 < field.size()) {
       byte = field[++i];
       if (is_hive_ && (byte == 'n' || byte == 'r')) byte = byte == 'n' ? '\n' : '\r';
-    } else if (quoted && byte == dialect_.quote && ++i == field.size()) {
-      break;
+    } else if (quoted && byte == dialect_.quote) {
+      if (++i == field.size()) break;
     }
     *out++ = byte;
   }
