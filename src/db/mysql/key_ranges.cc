@@ -18,6 +18,7 @@ namespace {
 
 constexpr int64_t kRowsPerChunk = 50'000;
 constexpr int64_t kChunksPerReader = 32;
+constexpr auto kNoLimit = static_cast<Int128>(kPowersOfTen[20]);
 
 // For each SELECT of a statement, how many rows the optimiser expects it to examine.
 std::vector<int64_t> explain_rows(Connection& connection, const std::string& sql) {
@@ -61,18 +62,16 @@ class KeyCutter {
     if (key_.empty()) return std::nullopt;
     const bool is_integer = arrow::is_integer(key_[0].type->id()) || key_[0].source_type.starts_with("bigint");
     // With few rows a walk is both cheap and exact.
-    if (!is_integer || rows_ < kRowsPerChunk || !bound_by_estimates(readers)) bound_by_walking();
+    std::vector<std::string> conditions =
+        is_integer && rows_ >= kRowsPerChunk ? cut_by_estimates(readers) : std::vector<std::string>();
+    if (conditions.empty()) conditions = cut_by_walking();
     TableCut cut{.method = "by key"};
-    for (size_t i = 0; i <= bounds_.size(); ++i) {
-      cut.chunks.push_back({all_of({i > 0 ? compare(bounds_[i - 1], ">", ">=") : "",
-                                    i < bounds_.size() ? compare(bounds_[i], "<", "<") : ""}),
-                            rows_ / (std::ssize(bounds_) + 1)});
-    }
+    for (const std::string& condition : conditions) cut.chunks.push_back({condition, rows_ / std::ssize(conditions)});
     return cut;
   }
 
  private:
-  using Bound = std::vector<std::string>;  // Literals for the first columns of the key.
+  using Bound = std::vector<std::string>;  // Literals for the first columns of the key; none is no bound.
 
   struct Interval {
     Int128 low;
@@ -93,31 +92,36 @@ class KeyCutter {
   }
 
   // Takes every n-th key. It reads the whole index, but suits any key.
-  void bound_by_walking() {
+  std::vector<std::string> cut_by_walking() {
     const std::string names = column_list(connection_, key_);
     const int64_t step = std::max<int64_t>(rows_ / chunks_, 1);
-    while (std::ssize(bounds_) < 8 * chunks_) {
-      const QueryResult next = connection_.execute(
-          fmt::format("SELECT {0} FROM {1}{2} ORDER BY {0} LIMIT 1 OFFSET {3}", names, from_,
-                      where_clause(all_of({where_, bounds_.empty() ? "" : compare(bounds_.back(), ">", ">")})), step));
-      if (next.rows.empty()) return;
-      Bound& bound = bounds_.emplace_back();
+    std::vector<std::string> conditions;
+    Bound lower;
+    while (std::ssize(conditions) < 8 * chunks_) {
+      const QueryResult next =
+          connection_.execute(fmt::format("SELECT {0} FROM {1}{2} ORDER BY {0} LIMIT 1 OFFSET {3}", names, from_,
+                                          where_clause(all_of({where_, compare(lower, ">", ">")})), step));
+      if (next.rows.empty()) break;
+      Bound upper;
       for (size_t i = 0; i < key_.size(); ++i)
-        bound.push_back(connection_.literal(key_[i], next.rows[0][i].value_or("")));
+        upper.push_back(connection_.literal(key_[i], next.rows[0][i].value_or("")));
+      conditions.push_back(all_of({compare(lower, ">", ">="), compare(upper, "<", "<")}));
+      lower = std::move(upper);
     }
+    conditions.push_back(compare(lower, ">", ">="));
+    return conditions;
   }
 
   // Cuts the first column's span evenly, asks the index how many rows each piece holds, and cuts the heavy pieces
-  // again. That takes a few queries and reads no rows. Fails if one value holds too many.
-  bool bound_by_estimates(size_t readers) {
+  // again. That takes a few queries and reads no rows. Nothing if one value holds too many.
+  std::vector<std::string> cut_by_estimates(size_t readers) {
     constexpr int kMostRounds = 16;
-    const auto no_limit = static_cast<Int128>(kPowersOfTen[20]);
     std::vector<Interval> light;
-    std::vector<Interval> heavy = {{-no_limit, no_limit, rows_}};
+    std::vector<Interval> heavy = {{-kNoLimit, kNoLimit, rows_}};
     int64_t total = rows_;
     for (int round = 0; round < kMostRounds && !heavy.empty(); ++round) {
       std::vector<Interval> pieces = subdivide(heavy, std::max<int64_t>(total / chunks_, 1));
-      if (!estimate(pieces)) return false;
+      if (!estimate(pieces)) return {};
       light.insert(light.end(), pieces.begin(), pieces.end());
       total = 0;
       for (const Interval& interval : light) total += interval.rows;
@@ -132,24 +136,34 @@ class KeyCutter {
     const auto holds_too_many = [&](const Interval& interval) {
       return interval.rows > total / static_cast<int64_t>(readers);
     };
-    if (key_.size() > 1 && std::ranges::any_of(light, holds_too_many)) return false;
+    if (key_.size() > 1 && std::ranges::any_of(light, holds_too_many)) return {};
 
     std::ranges::sort(light, {}, &Interval::low);
+    std::vector<std::string> conditions;
+    Int128 low = -kNoLimit;
     int64_t gathered = 0;
     for (const Interval& interval : light) {
       if (gathered >= total / chunks_ / 2 && gathered > 0 && interval.rows > 0) {
-        bounds_.push_back({fmt::format("{}", interval.low)});
+        conditions.push_back(within({low, interval.low - 1, gathered}));
+        low = interval.low;
         gathered = 0;
       }
       gathered += interval.rows;
     }
-    return true;
+    conditions.push_back(within({low, kNoLimit, gathered}));
+    return conditions;
+  }
+
+  // With a bound outside the column's type, the server would scan the table for a minimum.
+  std::string within(const Interval& interval) const {
+    const std::string name = connection_.quote_name(key_[0].name);
+    if (interval.low == -kNoLimit) return interval.high == kNoLimit ? "" : fmt::format("{} <= {}", name, interval.high);
+    if (interval.high == kNoLimit) return fmt::format("{} >= {}", name, interval.low);
+    return fmt::format("{} BETWEEN {} AND {}", name, interval.low, interval.high);
   }
 
   std::string select_within(const Interval& interval, std::string_view what, std::string_view where) const {
-    const std::string range =
-        fmt::format("{} BETWEEN {} AND {}", connection_.quote_name(key_[0].name), interval.low, interval.high);
-    return fmt::format("SELECT {} FROM {} WHERE {}", what, from_, all_of({where, range}));
+    return fmt::format("SELECT {} FROM {}{}", what, from_, where_clause(all_of({where, within(interval)})));
   }
 
   // Each interval shrinks to the keys that it holds, and is cut into pieces of about `rows` each.
@@ -193,7 +207,6 @@ class KeyCutter {
   int64_t rows_;
   int64_t chunks_;
   Columns key_;
-  std::vector<Bound> bounds_;
 };
 
 }  // namespace
