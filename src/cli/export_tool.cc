@@ -101,14 +101,11 @@ std::vector<InputFile> list_files_of_table(Invocation& invocation, std::optional
 std::vector<InputFile> list_files(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const Location input = invocation.cluster().resolve(arguments.text("export-dir"));
-  const TextDialect by_flags =
-      input_dialect(arguments, escaped_dialect_at(invocation.cluster(), input).value_or(TextDialect()));
+  const TextDialect base = escaped_dialect_at(invocation.cluster(), input).value_or(TextDialect());
   std::vector<InputFile> files = list_input_files(input);
   note_empty_input(arguments, files, input.to_string());
   for (InputFile& file : files) {
-    file.spec = file.manifest ? FormatSpec{.format = file.manifest->spec.format,
-                                           .dialect = input_dialect(arguments, file.manifest->spec.dialect)}
-                              : FormatSpec{.format = &detect_format(file.location, file.size), .dialect = by_flags};
+    file.spec = input_spec(arguments, file, base);
     if (arguments.has("reject-file") && file.location == Location::local(arguments.text("reject-file"))) {
       fail("--reject-file names {}, which is part of the input", file.location.to_string());
     }

@@ -155,4 +155,10 @@ TextDialect input_dialect(const Arguments& arguments, TextDialect base) {
   return checked(std::move(base));
 }
 
+FormatSpec input_spec(const Arguments& arguments, const InputFile& file, const TextDialect& base) {
+  if (file.manifest)
+    return {.format = file.manifest->spec.format, .dialect = input_dialect(arguments, file.manifest->spec.dialect)};
+  return {.format = &detect_format(file.location, file.size), .dialect = input_dialect(arguments, base)};
+}
+
 }  // namespace ladle

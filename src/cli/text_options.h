@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "formats/text/dialect.h"
+#include "transfer/input_files.h"
 
 namespace ladle {
 
@@ -18,5 +19,8 @@ bool has_delimiter_flags(const Arguments& arguments);
 // Each gives `base` with what the flags say about writing, or about reading.
 TextDialect output_dialect(const Arguments& arguments, TextDialect base = {});
 TextDialect input_dialect(const Arguments& arguments, TextDialect base = {});
+
+// How to read a file: by its manifest or else its content and `base`, with what the flags say on top.
+FormatSpec input_spec(const Arguments& arguments, const InputFile& file, const TextDialect& base);
 
 }  // namespace ladle

@@ -18,7 +18,9 @@ std::span<const Tool* const> all_tools() {
       &import_all_tables_tool(),
       &list_databases_tool(),
       &list_tables_tool(),
+      &migrate_tool(),
       &sql_tool(),
+      &verify_tool(),
       &version_tool(),
   };
   return tools;

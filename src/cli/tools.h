@@ -16,6 +16,8 @@ const Tool& import_tool();
 const Tool& list_databases_tool();
 const Tool& list_tables_tool();
 const Tool& sql_tool();
+const Tool& migrate_tool();
+const Tool& verify_tool();
 const Tool& version_tool();
 
 std::string help_text(const Tool& tool);

@@ -75,6 +75,10 @@ std::unique_ptr<BatchWriter> create_data_file(const Location& file, const Format
   return std::make_unique<DataFileWriter>(file, spec, columns, losses, result);
 }
 
+std::unique_ptr<OutputFile> measure_output(std::unique_ptr<OutputFile> file, WrittenFile& result) {
+  return std::make_unique<MeasuredFile>(std::move(file), result);
+}
+
 std::string checksum_of(const Location& file) {
   constexpr int64_t kPieceBytes = 256 << 10;
   const auto input = file.file_system().open(file.path());

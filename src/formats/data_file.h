@@ -21,6 +21,9 @@ struct WrittenFile {
 std::unique_ptr<BatchWriter> create_data_file(const Location& file, const FormatSpec& spec, const Columns& columns,
                                               Losses& losses, WrittenFile& result);
 
+// Counts what passes into `result`, and puts its checksum there on closing.
+std::unique_ptr<OutputFile> measure_output(std::unique_ptr<OutputFile> file, WrittenFile& result);
+
 std::string checksum_of(const Location& file);
 std::string checksum_of(std::string_view bytes);
 

@@ -53,6 +53,8 @@ void show_partitions(Statement& statement);
 void show_create_table(Statement& statement);
 void describe(Statement& statement);
 
+void export_table(Statement& statement);
+void import_table(Statement& statement);
 void load_files(Statement& statement);
 // SELECT and INSERT, from their first word, since either may start with WITH.
 void select_or_insert(Statement& statement);

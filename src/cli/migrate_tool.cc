@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/connection_options.h"
+#include "cli/table_pairs.h"
+#include "cli/tools.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/number_parse.h"
+#include "core/strings.h"
+#include "migrate/table_move.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kLogger = "ladle.Migrate";
+
+MigrationOptions read_options(const Arguments& arguments, const TablePairs& tables) {
+  MigrationOptions options{.partitions = tables.partitions(),
+                           .overwrites = arguments.has("overwrite"),
+                           .workers = connection_count(arguments)};
+  for (const std::string format : {"textfile", "orcfile", "parquetfile"}) {
+    if (!arguments.has("as-" + format)) continue;
+    if (options.stored_as) fail("give only one of --as-textfile, --as-orcfile and --as-parquetfile");
+    options.stored_as = parse_stored_as(format);
+  }
+  return options;
+}
+
+double bytes_per_second(const Arguments& arguments) {
+  double mebibytes = 0;
+  const auto text = arguments.value("bandwidth");
+  if (text && (parse_float(*text, mebibytes) != Parsed::exact || !(mebibytes > 0)))
+    fail("--bandwidth needs a number of MiB a second");
+  return mebibytes * (1 << 20);
+}
+
+std::string describe(const TablePlan& plan) {
+  const bool converts = std::ranges::any_of(plan.pieces, &Piece::converts);
+  const std::string size = format_bytes(static_cast<double>(plan.bytes()));
+  const std::string work =
+      plan.source.partition_keys.empty()
+          ? (plan.pieces.empty() ? "up to date" : fmt::format("{} {}", converts ? "convert" : "copy", size))
+          : fmt::format("{} {} partition(s), {}; {} up to date", converts ? "convert" : "copy", plan.pieces.size(),
+                        size, plan.current_pieces);
+  const char* definition = plan.creation == TableOutput::Creation::create    ? "create; "
+                           : plan.creation == TableOutput::Creation::replace ? "replace; "
+                           : plan.added_columns.empty()                      ? ""
+                                                                             : "add columns; ";
+  return fmt::format("{} -> {}: {}{}\n", plan.source.name.to_string(), plan.target.name.to_string(), definition, work);
+}
+
+void create_database_like(TablePairs& tables, const TablePlan& plan) {
+  HiveDatabase database = tables.from().database(plan.source.name.database);
+  database.name = plan.target.name.database;
+  database.location.clear();
+  tables.to().create_database(std::move(database), /*if_not_exists=*/true);
+}
+
+void run_migrate(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  if (!arguments.has("from") && !arguments.has("to")) fail("--from or --to is required");
+  Throttle throttle(bytes_per_second(arguments));
+  TablePairs tables(invocation);
+  const MigrationOptions options = read_options(arguments, tables);
+
+  std::vector<TablePlan> plans;
+  std::vector<std::string> left_out;
+  const auto leave_out = [&](const TableName& name, const Error& error) {
+    throw_if_interrupted();
+    print(fmt::format("{}: cannot move: {}\n", name.to_string(), error.what()));
+    left_out.push_back(name.to_string());
+  };
+  for (const auto& [source, target] : tables.pairs()) {
+    const HiveTable table = tables.from().table(source);
+    try {
+      print(describe(plans.emplace_back(plan_migration(tables.from(), table, tables.to(), target, options))));
+    } catch (const Error& error) {
+      leave_out(source, error);
+      if (table.is_view()) print(fmt::format("  CREATE VIEW {} AS {};\n", target.to_string(), table.view_text));
+    }
+  }
+  if (arguments.has("explain")) plans.clear();
+  for (const TablePlan& plan : plans) {
+    try {
+      create_database_like(tables, plan);
+      move_table(plan, tables.to(), options, throttle);
+    } catch (const Error& error) {
+      leave_out(plan.source.name, error);
+      continue;
+    }
+    log::info(kLogger, "{} is complete.", plan.target.name.to_string());
+    invocation.count("tables", 1);
+    invocation.count("bytes", plan.bytes());
+  }
+  if (!left_out.empty())
+    fail("{} table(s) cannot be moved, for the reasons printed: {}", left_out.size(), join(left_out, ", "));
+}
+
+}  // namespace
+
+const Tool& migrate_tool() {
+  static const FlagGroup flags{
+      "Migration",
+      {
+          {"table", "DATABASE.NAME", "The table to move"},
+          {"as-orcfile", "", "Convert to ORC on the way"},
+          {"as-parquetfile", "", "Convert to Parquet"},
+          {"as-textfile", "", "Convert to Hive's text, with escapes"},
+          {"overwrite", "", "Also replace data and definitions that no migration of this source put there"},
+          {"explain", "", "List the work and its size, and do none"},
+          {"bandwidth", "MIB", "Write at most this many MiB a second", Flag::Status::own},
+          {"num-mappers", "N", "Copy N files at once (default: 4)", Flag::Status::sqoop, "m"},
+      }};
+  static const Tool tool{
+      .name = "migrate",
+      .summary = "Copy Hive tables to another cluster, and check them",
+      .usage =
+          "--from CLUSTER --to CLUSTER (--table DATABASE.NAME | --database NAME) [FLAGS]\n\nExamples:\n"
+          "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --database crm --exclude 'tmp_*' --explain\n"
+          "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --table crm.orders --as-orcfile",
+      .groups = {&flags, &table_pair_flags()},
+      .run = run_migrate,
+      .uses_cluster = false};
+  return tool;
+}
+
+}  // namespace ladle

@@ -1,0 +1,191 @@
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/connection_options.h"
+#include "cli/hive_options.h"
+#include "cli/import_options.h"
+#include "cli/table_pairs.h"
+#include "cli/text_options.h"
+#include "cli/tools.h"
+#include "core/interrupt.h"
+#include "core/strings.h"
+#include "migrate/table_plan.h"
+#include "transfer/database_source.h"
+#include "verify/compare.h"
+#include "warehouse/table_source.h"
+
+namespace ladle {
+namespace {
+
+// Compares pairs of sources, prints each verdict, and remembers those that differ.
+class Verifier {
+ public:
+  explicit Verifier(Invocation& invocation)
+      : invocation_(invocation),
+        arguments_(invocation.arguments()),
+        options_{.workers = connection_count(arguments_)} {}
+
+  void verify_tables() {
+    TablePairs tables(invocation_);
+    for (const auto& [source, target] : tables.pairs()) {
+      const std::string subject = source.to_string() + " and " + target.to_string();
+      try {
+        const HiveTable table = tables.from().table(source);
+        const PartitionSpec spec = spec_for(table, tables.partitions());
+        const auto left = open_table(tables.from(), table, spec, nullptr);
+        report(subject, *left, *open_table(tables.to(), tables.to().table(target), spec, nullptr));
+      } catch (const Error& error) {
+        throw_if_interrupted();
+        print(fmt::format("{}: cannot compare: {}\n", subject, error.what()));
+        failures_.push_back(subject);
+      }
+    }
+  }
+
+  void verify_one() {
+    arguments_.forbid_together("connect", {"source-dir"});
+    const bool reads_table =
+        arguments_.has("hive-import") || arguments_.has("hive-table") || arguments_.has("hcatalog-table");
+    const auto source_directory = arguments_.value("source-dir");
+    std::unique_ptr<Source> source = source_directory ? nullptr : open_database();
+    std::unique_ptr<Source> target;
+    std::string target_name;
+    if (reads_table) {
+      Warehouse warehouse(invocation_.cluster());
+      const HiveTable table = warehouse.table(named_table(arguments_, arguments_.text("table")));
+      target = open_table(warehouse, table, named_partition(arguments_), source.get());
+      target_name = table.name.to_string();
+    } else {
+      target_name = arguments_.value("target-dir")
+                        .value_or(arguments_.value("warehouse-dir").value_or(".") + "/" + arguments_.text("table"));
+      if (!arguments_.has("target-dir") && !arguments_.has("table"))
+        fail("--target-dir, --hive-table or --hcatalog-table is required");
+      target = open_directory(target_name, source.get());
+    }
+    if (source_directory) source = open_directory(*source_directory, target.get());
+    report(source_directory.value_or(arguments_.value("table").value_or("the query")) + " and " + target_name, *source,
+           *target);
+  }
+
+  void conclude() const {
+    if (!failures_.empty()) fail("verification failed for {}", join(failures_, "; "));
+  }
+
+ private:
+  void report(const std::string& subject, Source& source, Source& target) {
+    const Comparison comparison = compare(source, target, options_);
+    print(subject + ": " + comparison.describe());
+    invocation_.count("rows", comparison.rows[0]);
+    if (!comparison.is_equal) failures_.push_back(subject);
+  }
+
+  std::unique_ptr<Source> open_database() {
+    arguments_.forbid_together("table", {"query"});
+    if (!arguments_.has("table") && !arguments_.has("query"))
+      fail("--table, --query, --source-dir or --database is required");
+    const ConnectionSettings settings = read_connection_settings(invocation_, ConnectionSettings::Purpose::reading);
+    Selection selection = read_selection(arguments_);
+    selection.table = arguments_.text("table");
+    auto leader = connect(settings);
+    ReadPlan plan = plan_read(*leader, selection);
+    return std::make_unique<DatabaseSource>(std::move(leader), settings, std::move(plan),
+                                            arguments_.has("relaxed-isolation"), invocation_.losses());
+  }
+
+  // A key with a fixed value is left out, unless the other side has it or is a table too.
+  std::unique_ptr<Source> open_table(Warehouse& warehouse, const HiveTable& table, const PartitionSpec& spec,
+                                     const Source* other) {
+    TableScan scan{.workers = options_.workers};
+    if (!table.partition_keys.empty()) scan.partitions = warehouse.partitions(table, spec);
+    auto source = open_table_source(warehouse, table, scan, invocation_.losses());
+    options_.partition_keys = names_of(table.partition_keys);
+    const bool is_between_tables = !arguments_.has("connect") && !arguments_.has("source-dir");
+    std::vector<size_t> compared;
+    for (size_t i = 0; i < source->columns().size(); ++i) {
+      const std::string& name = source->columns()[i].name;
+      const bool is_fixed = std::ranges::any_of(
+          spec, [&](const PartitionKey& key) { return key.value && equals_ignoring_case(key.name, name); });
+      if (!is_fixed || is_between_tables || (other && find_name(names_of(other->columns()), name)))
+        compared.push_back(i);
+    }
+    source->select(std::move(compared));
+    return source;
+  }
+
+  std::unique_ptr<Source> open_directory(const std::string& path, const Source* other) {
+    std::vector<InputFile> files = list_input_files(invocation_.cluster().resolve(path));
+    for (InputFile& file : files) file.spec = input_spec(arguments_, file, output_dialect(arguments_));
+    const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size > 0; });
+    Columns columns = first == files.end() ? Columns() : own_columns(*first, other == nullptr);
+    if (columns.empty() && !other) fail("{} holds no rows to take its columns from", path);
+    if (columns.empty()) columns = other->columns();
+    FileSourceOptions options{
+        .columns = std::move(columns), .workers = options_.workers, .time_zone = arguments_.value("time-zone")};
+    return std::make_unique<FileSource>(std::move(files), std::move(options), invocation_.losses());
+  }
+
+  // Bare text has no types. It is read as the other side's columns or, with `as_strings`, as strings.
+  Columns own_columns(const InputFile& file, bool as_strings) {
+    const auto scan = file.spec.format->open_scan(file.location, file.size, file.spec);
+    Columns columns = file.manifest ? file.manifest->columns : scan->typed_columns();
+    const std::vector<std::string> names = scan->field_names();
+    for (size_t i = 0, count = columns.empty() && as_strings ? scan->field_count() : 0; i < count; ++i) {
+      columns.push_back({.name = i < names.size() ? names[i] : fmt::format("_c{}", i), .type = arrow::utf8()});
+    }
+    for (const PartitionValue& key : file.partition) {
+      if (columns.empty() || key.is_fallback || find_name(names_of(columns), key.column)) continue;
+      columns.push_back({.name = key.column, .type = arrow::utf8()});
+      options_.partition_keys.push_back(key.column);
+    }
+    return columns;
+  }
+
+  Invocation& invocation_;
+  const Arguments& arguments_;
+  CompareOptions options_;
+  std::vector<std::string> failures_;
+};
+
+void run_verify(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  Verifier verifier(invocation);
+  if (arguments.has("connect") || arguments.has("source-dir")) {
+    for (const char* flag : {"connect", "source-dir"})
+      arguments.forbid_together(flag, {"from", "to", "database", "partition"});
+    verifier.verify_one();
+  } else {
+    if (!arguments.has("from") && !arguments.has("to") && !arguments.has("to-table") && !arguments.has("to-database")) {
+      fail("name a source with --connect, --source-dir or --from");
+    }
+    verifier.verify_tables();
+  }
+  verifier.conclude();
+}
+
+}  // namespace
+
+const Tool& verify_tool() {
+  static const FlagGroup flags{
+      "Comparison",
+      {
+          {"source-dir", "DIR", "Take these files as the source, in place of a database"},
+          {"num-mappers", "N", "Read with N connections or threads (default: 4)", Flag::Status::sqoop, "m"},
+      }};
+  static const Tool tool{
+      .name = "verify",
+      .summary = "Compare the values of a database table, a directory or a Hive table with another's",
+      .usage =
+          "(the flags of an import | those of a migration | --source-dir DIR and an import's target)\n\nExamples:\n"
+          "  ladle verify --connect jdbc:mysql://db/shop --username etl -P --table orders --target-dir /raw/orders\n"
+          "  ladle verify --from /etc/old-site --to /etc/hadoop/conf --database crm",
+      .groups = {&flags, &table_pair_flags(), &single_table_flags(), &import_output_flags(), &connection_flags(),
+                 &text_flags(), &text_input_flags(), &java_class_flags(), &hive_flags(), &hcatalog_flags(),
+                 &hcatalog_creation_flags()},
+      .run = run_verify};
+  return tool;
+}
+
+}  // namespace ladle

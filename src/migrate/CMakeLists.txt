@@ -1,0 +1,1 @@
+ladle_layer(migrate ladle_verify ladle_warehouse)

@@ -1,0 +1,186 @@
+#include "migrate/dump.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "catalog/metastore/objects.h"
+#include "catalog/metastore/thrift_json.h"
+#include "core/error.h"
+#include "migrate/checked_copy.h"
+#include "migrate/definitions.h"
+#include "publish/publication.h"
+#include "storage/copy.h"
+#include "warehouse/file_check.h"
+#include "warehouse/staged_table.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+using Creation = TableOutput::Creation;
+
+constexpr std::string_view kMetadata = "_metadata";
+
+struct Dump {
+  HiveTable table;
+  std::vector<HivePartition> partitions;  // An unpartitioned table has one, with no values.
+
+  // Names decide where files lie, so a location in the metadata leads nowhere.
+  Location directory_of(const Location& root, const HivePartition& partition) const {
+    return root / (table.partition_keys.empty() ? "data" : partition_name(table.partition_keys, partition.values));
+  }
+
+  std::string to_json() const {
+    nlohmann::ordered_json json = {{"version", "0.2"},
+                                   {"table", thrift::record_to_json(metastore::to_record(table))},
+                                   {"partitions", nlohmann::json::array()}};
+    for (const HivePartition& partition : table.partition_keys.empty() ? std::vector<HivePartition>() : partitions) {
+      json["partitions"].push_back(thrift::record_to_json(metastore::to_record(table.name, partition)));
+    }
+    return json.dump();
+  }
+
+  static Dump read(const Location& root) {
+    const Location file = root / kMetadata;
+    if (!file.exists()) fail("{} is no dump: it has no {}", root.to_string(), kMetadata);
+    try {
+      const auto json = nlohmann::json::parse(file.read_all());
+      if (!json.at("version").get<std::string>().starts_with("0.")) fail("its version is unknown");
+      Dump dump{metastore::to_table(thrift::record_from_json(json.at("table").get<std::string>()))};
+      for (const auto& text : json.at("partitions")) {
+        dump.partitions.push_back(metastore::to_partition(thrift::record_from_json(text.get<std::string>())));
+        if (dump.partitions.back().values.size() != dump.table.partition_keys.size()) fail("a partition lacks a key");
+      }
+      if (dump.table.partition_keys.empty()) dump.partitions = {{.storage = dump.table.storage}};
+      return dump;
+    } catch (const std::exception& error) {
+      fail("cannot read {}: {}", file.to_string(), error.what());
+    }
+  }
+};
+
+void keep_matching(Dump& dump, const PartitionSpec& spec) {
+  if (spec.empty()) return;
+  const auto wanted = resolve_spec(dump.table, spec);
+  std::erase_if(dump.partitions, [&](const HivePartition& partition) {
+    return !std::ranges::equal(wanted, partition.values,
+                               [](const auto& fixed, const std::string& value) { return !fixed || fixed == value; });
+  });
+  if (dump.partitions.empty()) fail("the dump has no such partition");
+}
+
+void require_room(Warehouse& warehouse, const HiveTable& existing, const HiveTable& wanted, const Dump& dump) {
+  const std::string name = existing.name.to_string();
+  require_plain(existing);
+  if (!have_same_layout(existing, wanted))
+    fail("table {} exists, with other columns or another format than the dump's", name);
+  if (existing.partition_keys.empty()) return;
+  std::vector<PartitionValues> values;
+  values.reserve(dump.partitions.size());
+  for (const HivePartition& partition : dump.partitions) values.push_back(partition.values);
+  if (const auto found = warehouse.catalog().find_partitions(existing, values); !found.empty()) {
+    fail("{} already has the partition {}", name, partition_name(existing.partition_keys, found.front().values));
+  }
+}
+
+// The table's directory is the dump's, so its partitions lie in Hive's layout already.
+void register_in_place(Warehouse& warehouse, const HiveTable& table, const Dump& dump, const Location& root) {
+  for (const HivePartition& partition : dump.partitions) {
+    if (const Location directory = dump.directory_of(root, partition); directory.exists())
+      require_fitting_files(directory, table);
+  }
+  std::vector<HivePartition> partitions;
+  partitions.reserve(dump.partitions.size());
+  for (const HivePartition& partition : dump.partitions)
+    partitions.push_back(default_partition(table, partition.values));
+  warehouse.catalog().atomically([&] {
+    if (!warehouse.catalog().create_table(table)) fail("table {} already exists", table.name.to_string());
+    if (!table.partition_keys.empty()) warehouse.catalog().add_partitions(table, partitions);
+  });
+}
+
+}  // namespace
+
+void export_dump(Warehouse& warehouse, const TableName& name, const PartitionSpec& spec, const Location& directory) {
+  Dump dump{warehouse.table(name)};
+  require_plain(dump.table);
+  if (dump.table.partition_keys.empty()) {
+    resolve_spec(dump.table, spec);  // Refuses any key.
+    dump.partitions = {{.storage = dump.table.storage}};
+  } else {
+    dump.partitions = warehouse.catalog().find_partitions(dump.table, warehouse.partitions(dump.table, spec));
+    if (dump.partitions.empty() && !spec.empty()) fail("no partition of {} matches", name.to_string());
+  }
+  if (warehouse.cluster().resolve(dump.table.storage.location).contains(directory))
+    fail("a dump cannot lie inside its table");
+  Publication publication(directory);
+  const auto require_vacant = [&] {
+    const auto existing = publication.root().stat();
+    if (existing &&
+        (!existing->is_directory || std::ranges::any_of(publication.root().list(), [](const FileInfo& entry) {
+          return !entry.name.starts_with(kStagingPrefix);
+        }))) {
+      fail("{} is not an empty directory", directory.to_string());
+    }
+  };
+  require_vacant();
+  const Location staged = publication.stage_for(publication.root());
+  std::vector<DirectoryCopy> copies;
+  for (const HivePartition& partition : dump.partitions) {
+    const Location source = warehouse.cluster().resolve(partition.storage.location);
+    copies.emplace_back(source, stamp_files(source), dump.directory_of(staged, partition)).to.make_directories();
+  }
+  Throttle unlimited(0);
+  copy_and_check(copies, kParallelFiles, unlimited);
+  for (const DirectoryCopy& copy : copies) copy.to.file_system().sync_directory(copy.to.path());
+  (staged / kMetadata).write_new(dump.to_json());
+  publication.commit([&](Journal& journal) {
+    require_vacant();
+    journal.replace_directory(staged, publication.root());
+  });
+}
+
+void import_dump(Warehouse& warehouse, const DumpImport& request) {
+  Publication::recover(request.directory);
+  Dump dump = Dump::read(request.directory);
+  keep_matching(dump, request.partitions);
+  HiveTable table = portable_definition(
+      dump.table, request.name ? *request.name : TableName::of(request.database, dump.table.name.table));
+  // Hive dumps a transactional table as plain files.
+  for (const char* key : {"transactional", "transactional_properties"}) table.parameters.erase(key);
+  for (const HivePartition& partition : dump.partitions) {
+    const std::string name = partition_name(table.partition_keys, partition.values);
+    if (!has_table_format(partition.storage, dump.table))
+      fail("the dump's partition {} has another format than its table", name);
+    // Hive may leave out the directory of a table with no rows, but a missing partition is a partial copy.
+    if (!name.empty() && !dump.directory_of(request.directory, partition).exists())
+      fail("the dump lacks its partition {}", name);
+  }
+  const bool stays_in_dump = request.is_external && request.location.empty();
+  if (request.is_external) table.make_external();
+  table.storage.location =
+      !stays_in_dump ? request.location
+                     : stored_location(table.partition_keys.empty() ? request.directory / "data" : request.directory);
+  table = warehouse.complete(std::move(table));
+  if (stays_in_dump) return register_in_place(warehouse, table, dump, request.directory);
+
+  const auto existing = warehouse.find_table(table.name);
+  if (existing) require_room(warehouse, *existing, table, dump);
+  StagedTable staged(warehouse, existing.value_or(table), existing ? Creation::none : Creation::create,
+                     /*overwrite=*/false);
+  const Location root = warehouse.cluster().resolve(staged.table().storage.location);
+  std::vector<DirectoryCopy> copies;
+  for (const HivePartition& partition : dump.partitions) {
+    const Location destination = root / partition_name(table.partition_keys, partition.values);
+    if (!stamp_files(destination).empty()) fail("{} already holds data", destination.to_string());
+    const Location source = dump.directory_of(request.directory, partition);
+    if (source.exists()) require_fitting_files(source, staged.table());
+    copies.push_back({source, stamp_files(source), staged.stage(partition.values)});
+  }
+  Throttle unlimited(0);
+  copy_and_check(copies, kParallelFiles, unlimited);
+  staged.commit();
+}
+
+}  // namespace ladle

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/location.h"
+
+namespace ladle {
+
+struct FileStamp {
+  std::string path;  // Below its table's or partition's directory.
+  int64_t bytes = 0;
+  int64_t modified_millis = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+// The data files at any depth, sorted. None if the directory is missing.
+std::vector<FileStamp> stamp_files(const Location& directory);
+
+// What a migration put into a directory, and from what. It lies hidden among those files, and is published with them,
+// so the two never disagree.
+struct Receipt {
+  std::string source;  // The directory's URI.
+  std::vector<FileStamp> source_files;
+  std::vector<FileStamp> files;  // With no times, which publishing may change.
+
+  // Throws if it is damaged or from a newer release.
+  static std::optional<Receipt> read(const Location& directory);
+  void write_into(const Location& directory) const;
+
+  // Whether these are just the files that it lists.
+  bool accounts_for(const std::vector<FileStamp>& found) const;
+};
+
+}  // namespace ladle

@@ -1,0 +1,144 @@
+#include "migrate/table_move.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/parallel.h"
+#include "core/strings.h"
+#include "migrate/checked_copy.h"
+#include "storage/copy.h"
+#include "transfer/runner.h"
+#include "verify/compare.h"
+#include "warehouse/staged_table.h"
+#include "warehouse/table_file.h"
+#include "warehouse/table_source.h"
+
+namespace ladle {
+namespace {
+
+// One file of the table's format for each worker.
+class ConvertingSink final : public Sink {
+ public:
+  ConvertingSink(const HiveTable& table, Location directory, size_t workers, Losses& losses, Throttle& throttle)
+      : format_(table, std::nullopt),
+        columns_(data_columns(table)),
+        directory_(std::move(directory)),
+        files_(workers),
+        losses_(losses),
+        throttle_(throttle) {}
+
+  const Columns& columns() const override { return columns_; }
+  void commit() override {}
+
+  std::unique_ptr<BatchWriter> open(size_t worker) override {
+    const Location file = directory_ / fmt::format("{:06}_0{}", worker, format_.suffix());
+    return std::make_unique<Writer>(format_.create(file, losses_, files_[worker]), files_[worker], throttle_);
+  }
+
+ private:
+  class Writer final : public BatchWriter {
+   public:
+    Writer(std::unique_ptr<BatchWriter> writer, const WrittenFile& file, Throttle& throttle)
+        : writer_(std::move(writer)), file_(file), throttle_(throttle) {}
+
+    void write(Batch& batch) override {
+      writer_->write(batch);
+      pay();
+    }
+    void finish() override {
+      writer_->finish();
+      pay();
+    }
+
+   private:
+    void pay() { throttle_.take(file_.bytes - std::exchange(paid_, file_.bytes)); }
+
+    std::unique_ptr<BatchWriter> writer_;
+    const WrittenFile& file_;
+    Throttle& throttle_;
+    int64_t paid_ = 0;
+  };
+
+  TableFileFormat format_;
+  Columns columns_;
+  Location directory_;
+  std::vector<WrittenFile> files_;
+  Losses& losses_;
+  Throttle& throttle_;
+};
+
+// The data columns of the files in one directory.
+std::unique_ptr<Source> open_directory(HiveTable table, const StorageDescriptor& storage, const Location& directory,
+                                       size_t workers, Losses& losses) {
+  std::vector<InputFile> files = list_directory_files(directory);
+  for (InputFile& file : files) {
+    file.spec = format_of(storage, table.parameters);
+    file.partition.clear();
+    file.manifest = nullptr;
+  }
+  table.partition_keys.clear();
+  return open_table_files(table, std::move(files), {.workers = workers}, losses);
+}
+
+void convert_and_check(const TablePlan& plan, const Piece& piece, const Location& staged, size_t workers,
+                       Throttle& throttle) {
+  Losses none;
+  const auto source = open_directory(plan.source, piece.source.storage, piece.source_directory, workers, none);
+  ConvertingSink sink(plan.target, staged, workers, none, throttle);
+  run(*source, sink, none, {.workers = workers});
+  const auto written = open_directory(plan.target, plan.target.storage, staged, workers, none);
+  if (const Comparison comparison = compare(*source, *written, {.workers = workers}); !comparison.is_equal) {
+    fail("the converted files of {} are {}", piece.source_directory.to_string(), on_one_line(comparison.describe()));
+  }
+}
+
+void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse& to, size_t workers,
+                 Throttle& throttle) {
+  StagedTable table(to, plan.target, plan.creation, /*overwrite=*/true);
+  std::vector<Location> staged;
+  std::vector<DirectoryCopy> copies;
+  for (const Piece& piece : pieces) {
+    staged.push_back(table.stage(piece.source.values));
+    if (!piece.converts) {
+      copies.push_back({piece.source_directory, piece.files, staged.back()});
+    } else if (!piece.files.empty()) {
+      convert_and_check(plan, piece, staged.back(), workers, throttle);
+      require_unchanged_files(piece.source_directory, piece.files);
+    }
+  }
+  copy_and_check(copies, workers, throttle);
+  parallel_for(pieces.size(), kParallelFiles, [&](size_t i) {
+    Receipt{pieces[i].source_directory.to_string(), pieces[i].files, stamp_files(staged[i])}.write_into(staged[i]);
+  });
+  table.commit();
+}
+
+}  // namespace
+
+void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, Throttle& throttle) {
+  constexpr size_t kMostPiecesAtOnce = 200;
+  constexpr int64_t kEnoughBytesAtOnce = int64_t{4} << 30;
+  const TableName name = plan.target.name;
+  if (plan.target.storage.location.empty()) plan.target = to.complete(std::move(plan.target));
+  if (!plan.added_columns.empty()) {
+    to.add_columns(name, plan.added_columns);
+    plan.target = to.table(name);
+  }
+  // A table with no partitions still takes one commit, which creates it.
+  for (std::span<const Piece> rest = plan.pieces; !rest.empty() || plan.creation != TableOutput::Creation::none;) {
+    size_t count = 0;
+    for (int64_t bytes = 0; count < std::min(rest.size(), kMostPiecesAtOnce) && bytes < kEnoughBytesAtOnce; ++count) {
+      bytes += rest[count].bytes();
+    }
+    move_pieces(plan, rest.first(count), to, options.workers, throttle);
+    rest = rest.subspan(count);
+    plan.creation = TableOutput::Creation::none;
+    plan.target = to.table(name);
+    if (!rest.empty()) log::info("ladle.Migrate", "{}: {} partition(s) to go", name.to_string(), rest.size());
+  }
+}
+
+}  // namespace ladle

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "migrate/table_plan.h"
+#include "migrate/throttle.h"
+
+namespace ladle {
+
+// Copies or converts the plan's pieces, checks each against its source, and publishes them a few at a time, so that an
+// interrupted run keeps what it has finished. The target's database must exist.
+void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, Throttle& throttle);
+
+}  // namespace ladle

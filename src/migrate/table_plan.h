@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "catalog/table_format.h"
+#include "migrate/receipt.h"
+#include "warehouse/table_sink.h"
+#include "warehouse/warehouse.h"
+
+namespace ladle {
+
+struct MigrationOptions {
+  std::optional<StoredAs> stored_as;  // Converts to this.
+  PartitionSpec partitions;           // Of tables with those keys.
+  bool overwrites = false;
+  size_t workers = 1;
+};
+
+// A partition to move, or an unpartitioned table.
+struct Piece {
+  HivePartition source;
+  Location source_directory;
+  std::vector<FileStamp> files;
+  bool converts = false;
+
+  int64_t bytes() const;
+};
+
+struct TablePlan {
+  HiveTable source;
+  HiveTable target;  // Complete.
+  TableOutput::Creation creation = TableOutput::Creation::none;
+  std::vector<FieldSchema> added_columns;  // At the source, since the target was made.
+  std::vector<Piece> pieces;
+  int64_t current_pieces = 0;  // That an earlier run moved, and that have not changed.
+
+  int64_t bytes() const;
+};
+
+// The values of `spec` for the table's own keys.
+PartitionSpec spec_for(const HiveTable& table, const PartitionSpec& spec);
+
+// Lists files and reads none. Throws, with the reason, if the table cannot or may not be moved.
+TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const TableName& target_name,
+                         const MigrationOptions& options);
+
+}  // namespace ladle

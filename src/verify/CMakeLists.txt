@@ -1,0 +1,1 @@
+ladle_layer(verify ladle_transfer)

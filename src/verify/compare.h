@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/stream.h"
+
+namespace ladle {
+
+struct Comparison {
+  std::array<int64_t, 2> rows{};  // Of the source and the target.
+  bool is_equal = true;
+  // If not: the partitions and columns whose values differ, and some rows that one side has more often.
+  std::vector<std::string> partitions;
+  std::vector<std::string> columns;
+  std::array<std::vector<std::string>, 2> surplus_rows;
+
+  // Lines for a person.
+  std::string describe() const;
+};
+
+struct CompareOptions {
+  size_t workers = 1;
+  std::vector<std::string> partition_keys;  // Among the columns of either side.
+  bool shows_progress = true;
+};
+
+// Compares values, in any order of rows and across types, in bounded memory. Columns match as `match_columns` says.
+// If the two differ, each is read a second time. Throws if their columns do not match, or a value has no equal in the
+// other side's type.
+Comparison compare(Source& source, Source& target, const CompareOptions& options);
+
+}  // namespace ladle

@@ -1,0 +1,69 @@
+#include "verify/hashing.h"
+
+#include <arrow/array/data.h>
+#include <xxhash.h>
+
+#include <bit>
+#include <cmath>
+
+#include "core/column_view.h"
+#include "core/value_format.h"
+
+namespace ladle {
+namespace {
+
+constexpr uint64_t kNullHash = 0x9E3779B97F4A7C15;
+
+// One to one, and each bit of the input reaches every bit of the output.
+uint64_t scramble(uint64_t value) {
+  value = (value ^ value >> 32) * 0xD6E8FEB86659FD93;
+  value = (value ^ value >> 32) * 0xD6E8FEB86659FD93;
+  return value ^ value >> 32;
+}
+
+uint64_t hash_number(uint64_t bits) { return scramble(bits + 1); }
+
+uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+uint64_t hash_float(double value) {
+  return hash_number(std::isnan(value) ? ~uint64_t{1} : std::bit_cast<uint64_t>(value));
+}
+
+}  // namespace
+
+uint64_t hash_column(const arrow::ArrayData& array, std::span<uint64_t> row_hashes) {
+  const ColumnView view(array);
+  const auto fold = [&](auto hash_of) {
+    uint64_t sum = 0;
+    for (int64_t row = 0; row < view.rows(); ++row) {
+      const uint64_t hash = view.is_null(row) ? kNullHash : hash_of(row);
+      sum += hash;
+      row_hashes[row] = scramble(row_hashes[row] + kNullHash) ^ hash;
+    }
+    return sum;
+  };
+  switch (view.type()) {
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      return fold([&](int64_t row) { return hash_bytes(view.bytes(row)); });
+    case arrow::Type::BOOL:
+      return fold([&](int64_t row) { return hash_number(view.boolean(row) ? 1 : 0); });
+    case arrow::Type::FLOAT:
+      return fold([&](int64_t row) { return hash_float(view.value<float>(row)); });
+    case arrow::Type::DOUBLE:
+      return fold([&](int64_t row) { return hash_float(view.value<double>(row)); });
+    case arrow::Type::DECIMAL128:
+      return fold([&](int64_t row) {
+        const auto value = view.value<UInt128>(row);
+        return hash_number(static_cast<uint64_t>(value) ^ scramble(static_cast<uint64_t>(value >> 64)));
+      });
+    case arrow::Type::LIST:
+    case arrow::Type::MAP:
+    case arrow::Type::STRUCT:
+      return fold([&](int64_t row) { return hash_bytes(display_text(array, row)); });
+    default:
+      return fold([&](int64_t row) { return hash_number(view.integer(row)); });
+  }
+}
+
+}  // namespace ladle
