@@ -83,9 +83,12 @@ void run_migrate(Invocation& invocation) {
     }
   }
   if (arguments.has("explain")) plans.clear();
-  for (const TablePlan& plan : plans) {
+  for (TablePlan& plan : plans) {
     try {
-      create_database_like(tables, plan);
+      if (plan.target.storage.location.empty()) {
+        create_database_like(tables, plan);
+        plan = plan_migration(tables.from(), plan.source, tables.to(), plan.target.name, options);
+      }
       move_table(plan, tables.to(), options, throttle);
     } catch (const Error& error) {
       leave_out(plan.source.name, error);

@@ -122,7 +122,6 @@ void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, 
   constexpr size_t kMostPiecesAtOnce = 200;
   constexpr int64_t kEnoughBytesAtOnce = int64_t{4} << 30;
   const TableName name = plan.target.name;
-  if (plan.target.storage.location.empty()) plan.target = to.complete(std::move(plan.target));
   if (!plan.added_columns.empty()) {
     to.add_columns(name, plan.added_columns);
     plan.target = to.table(name);

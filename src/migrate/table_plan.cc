@@ -42,8 +42,13 @@ HiveTable definition_for(const HiveTable& source, const TableName& name, std::op
   return table;
 }
 
+void require_apart(const Location& source, const Location& target) {
+  if (source.canonical().contains(target.canonical()) || target.canonical().contains(source.canonical())) {
+    fail("the target's directory {} overlaps the source's", target.to_string());
+  }
+}
+
 void compare_with_existing(TablePlan& plan, HiveTable existing, bool overwrites) {
-  require_plain(existing);
   // The source may have gained columns since it was first moved.
   HiveTable earlier = plan.target;
   std::vector<FieldSchema>& columns = earlier.storage.columns;
@@ -97,8 +102,13 @@ TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const 
   plan.target = verbatim;
   if (has_database) {
     plan.target = to.complete(verbatim);
-    if (auto existing = to.find_table(target_name))
+    if (auto existing = to.find_table(target_name)) {
+      require_plain(*existing);
+      // Replacing the source with its own copy would drop whatever a filter leaves out.
+      require_apart(from.cluster().resolve(plan.source.storage.location),
+                    to.cluster().resolve(existing->storage.location));
       compare_with_existing(plan, std::move(*existing), options.overwrites);
+    }
   } else {
     normalize_columns(plan.target);
     to.catalog().adapt(plan.target);
@@ -133,11 +143,8 @@ TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const 
     const Location directory = registered != target_locations.end()
                                    ? to.cluster().resolve(registered->second)
                                    : root / partition_name(plan.target.partition_keys, piece.source.values);
-    const Location source_directory = piece.source_directory.canonical();
-    if (root.canonical().contains(source_directory) || directory.canonical().contains(source_directory) ||
-        source_directory.contains(directory.canonical())) {
-      fail("the target's directory {} overlaps the source's", directory.to_string());
-    }
+    require_apart(piece.source_directory, root);
+    require_apart(piece.source_directory, directory);
     const std::vector<FileStamp> found = stamp_files(directory);
     const auto receipt = Receipt::read(directory);
     const bool is_ours =

@@ -30,7 +30,7 @@ struct Piece {
 
 struct TablePlan {
   HiveTable source;
-  HiveTable target;  // Complete.
+  HiveTable target;  // With no location if its database is missing. Create that, and plan again.
   TableOutput::Creation creation = TableOutput::Creation::none;
   std::vector<FieldSchema> added_columns;  // At the source, since the target was made.
   std::vector<Piece> pieces;

@@ -111,6 +111,21 @@ def test_table_is_never_its_own_target(ladle, old):
     assert files.tree(old.path / "warehouse") == before
 
 
+def test_table_at_a_place_of_its_own_is_not_replaced_by_its_copy(ladle, old):
+    old("CREATE TABLE crm.placed (id int) LOCATION 'elsewhere'", "INSERT INTO crm.placed VALUES (1)")
+    in_place = ["migrate", "--from", "old", "--to", "old", "--table", "crm.placed", "--as-orcfile", "--overwrite"]
+    assert "overlaps" in ladle.fail(in_place).stdout
+    assert list(files.tree("elsewhere").values()) == [b"1\n"]
+
+
+def test_files_that_await_a_new_database_are_not_replaced(ladle, old, new):
+    files.write("outside/rows", "1\n")
+    old("CREATE EXTERNAL TABLE crm.raw (id int) LOCATION 'outside'")
+    theirs = files.write(new.directory("crm.raw") / "rows", "2\n")
+    assert "--overwrite" in ladle.fail(MIGRATE, "--table", "crm.raw").stdout
+    assert theirs.read_text() == "2\n"
+
+
 def test_what_cannot_move_is_listed_first_and_fails_the_run_unless_excluded(ladle, old, new):
     old("CREATE TABLE crm.acid (id int) STORED AS ORC", "CREATE TABLE crm.recent (id int)")
     redefine(old, "acid", parameters={"transactional": "true"})
