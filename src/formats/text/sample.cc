@@ -65,6 +65,7 @@ TextSample TextSample::of(const TextFile& file) {
         if (sample.header.size() > 1 && sample.header.back().empty()) sample.header.pop_back();
         for (std::string& name : sample.header) name = std::string(trim(name));
         sample.last_header_line = line;
+        sample.header_text = block->view().substr(record.begin, record.end - record.begin);
         continue;
       }
       sample.first_record = values_of(record, stream.tokenizer(), block->view());

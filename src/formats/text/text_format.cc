@@ -46,9 +46,9 @@ class TextScan final : public FileScan {
     TextFile file = identify(location, size, spec.dialect);
     TextSample sample = TextSample::of(file);
     // Spreadsheets use a semicolon or a tab in some countries, which a header with no comma gives away.
-    const size_t other = sample.header.size() == 1 ? sample.header[0].find_first_of(";\t") : std::string::npos;
+    const size_t other = sample.header.size() == 1 ? sample.header_text.find_first_of(";\t") : std::string::npos;
     if (file.dialect.field_delimiter == "," && other != std::string::npos) {
-      file.dialect.field_delimiter = sample.header[0].substr(other, 1);
+      file.dialect.field_delimiter = sample.header_text.substr(other, 1);
       sample = TextSample::of(file);
     }
     file_ = std::make_shared<SampledTextFile>(std::move(file), spec, std::move(sample));
