@@ -131,7 +131,7 @@ class PartitionSorter::Gatherer final : public BatchWriter {
       } else if (is_last) {
         sorter_.hold(values, {.rows = rows});
       } else {
-        if (!spill_) spill_ = std::make_shared<SpillFile>(sorter_.schema_);
+        if (!spill_) spill_ = std::make_shared<SpillFile>();
         sorter_.hold(values, {.file = spill_, .extent = spill_->append(*rows)});
       }
     }
@@ -205,7 +205,8 @@ void PartitionSorter::finish() {
   // Small files mostly wait for the disk, so there are more writers than cores.
   parallel_for(files.size(), std::min(2 * available_cores(), kMostFinalWriters), [&](size_t i) {
     const auto writer = open_file_(*files[i].partition);
-    for (const Run* run : files[i].runs) write(*writer, *(run->rows ? run->rows : run->file->read(run->extent)));
+    for (const Run* run : files[i].runs)
+      write(*writer, *(run->rows ? run->rows : run->file->read(run->extent, schema_)));
     writer->finish();
   });
   waiting_.clear();

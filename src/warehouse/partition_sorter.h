@@ -11,7 +11,7 @@
 
 #include "catalog/definitions.h"
 #include "core/stream.h"
-#include "warehouse/spill_file.h"
+#include "transfer/spill_file.h"
 
 namespace ladle {
 

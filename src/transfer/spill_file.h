@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace ladle {
 
@@ -17,14 +18,15 @@ class SpillFile {
     int64_t size = 0;
   };
 
-  explicit SpillFile(std::shared_ptr<arrow::Schema> schema);
+  SpillFile();
 
+  Extent append(std::string_view bytes);
   Extent append(const arrow::RecordBatch& rows);
   // Safe to call from many threads.
-  std::shared_ptr<arrow::RecordBatch> read(Extent extent) const;
+  std::shared_ptr<arrow::Buffer> read(Extent extent) const;
+  std::shared_ptr<arrow::RecordBatch> read(Extent extent, const std::shared_ptr<arrow::Schema>& schema) const;
 
  private:
-  std::shared_ptr<arrow::Schema> schema_;
   std::string directory_;
   std::shared_ptr<arrow::io::OutputStream> output_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
