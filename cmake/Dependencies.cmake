@@ -6,6 +6,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(FastFloat REQUIRED)
+# Before glibc 2.34, dlopen and its kin have a library of their own.
+link_libraries(${CMAKE_DL_LIBS})
 
 # For libraries that ship no CMake package, or one that asks for their own build dependencies.
 function(ladle_import_library target library header)
@@ -28,5 +30,3 @@ ladle_import_library(Curl::curl curl curl/curl.h)
 ladle_import_library(Kerberos::gssapi gssapi_krb5 gssapi/gssapi.h)
 ladle_import_library(Iconv::iconv iconv iconv.h)
 ladle_import_library(XxHash::xxhash xxhash xxhash.h)
-
-find_path(LADLE_ZONEINFO_DIR zone.tab PATH_SUFFIXES share/zoneinfo REQUIRED)

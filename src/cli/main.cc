@@ -9,6 +9,7 @@
 #include "cli/program.h"
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "core/runtime.h"
 #include "core/time_zone.h"
 #include "storage/s3_file_system.h"
 
@@ -40,6 +41,7 @@ int main(int argc, char** argv) {
   hide_passwords(argc, argv, words);
   keep_freed_memory();
   ladle::provide_zone_files();
+  ladle::provide_trusted_authorities();
   ladle::handle_interrupts();
   const std::string_view path = argv[0];
   const int status = ladle::run_program(path.substr(path.rfind('/') + 1), words);

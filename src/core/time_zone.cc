@@ -11,12 +11,11 @@
 
 #include "core/calendar.h"
 #include "core/error.h"
+#include "core/runtime.h"
 #include "core/strings.h"
 
 namespace ladle {
 namespace {
-
-constexpr const char* kSystemZoneFiles = "/usr/share/zoneinfo";
 
 std::optional<int> parse_offset(std::string_view text) {
   if (text.starts_with("Etc/UTC") || text.starts_with("Etc/UCT")) return 0;
@@ -86,7 +85,7 @@ TimeZone TimeZone::local() {
 
 std::vector<std::string> TimeZone::all_names() {
   std::vector<std::string> names;
-  std::ifstream table(LADLE_ZONEINFO_DIR "/zone.tab");
+  std::ifstream table(bundled_zone_directory() / "zone.tab");
   for (std::string line; std::getline(table, line);) {
     const std::vector<std::string> fields = split(line, '\t');
     if (!line.starts_with('#') && fields.size() > 2) names.push_back(fields[2]);
@@ -117,7 +116,9 @@ std::string format_offset(int offset_seconds) {
 }
 
 void provide_zone_files() {
-  setenv("TZDIR", std::filesystem::exists(kSystemZoneFiles) ? kSystemZoneFiles : LADLE_ZONEINFO_DIR, /*overwrite=*/0);
+  // Slim images keep the directory and empty it.
+  const std::filesystem::path system = "/usr/share/zoneinfo";
+  setenv("TZDIR", (exists(system / "zone.tab") ? system : bundled_zone_directory()).c_str(), /*overwrite=*/0);
 }
 
 }  // namespace ladle

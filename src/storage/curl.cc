@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/runtime.h"
 #include "storage/retry.h"
 
 namespace ladle {
@@ -18,7 +19,7 @@ CurlHandle open_curl(const std::string& url, const Configuration& settings) {
   curl_easy_setopt(handle.get(), CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle.get(), CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle.get(), CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  if (const auto ca = settings.get("ladle.tls.ca")) curl_easy_setopt(handle.get(), CURLOPT_CAINFO, ca->c_str());
+  curl_easy_setopt(handle.get(), CURLOPT_CAINFO, settings.get("ladle.tls.ca").value_or(trusted_authorities()).c_str());
   return handle;
 }
 

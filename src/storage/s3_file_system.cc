@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/arrow_status.h"
+#include "core/runtime.h"
 #include "core/strings.h"
 #include "storage/curl.h"
 #include "storage/remote_file_system.h"
@@ -41,7 +42,7 @@ std::shared_ptr<fs::S3FileSystem> connect(const std::string& bucket, const Confi
   }
   options.scheme = equals_ignoring_case(setting("connection.ssl.enabled"), "false") ? "http" : "https";
   options.force_virtual_addressing = !equals_ignoring_case(setting("path.style.access"), "true");
-  options.tls_ca_file_path = settings.get("ladle.tls.ca").value_or("");
+  options.tls_ca_file_path = settings.get("ladle.tls.ca").value_or(trusted_authorities());
   options.allow_delayed_open = true;
   // In the background, parts would queue up in memory without limit.
   options.background_writes = false;

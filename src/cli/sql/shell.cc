@@ -23,6 +23,8 @@ class LineEditor {
   LineEditor() {
     constexpr int kLinesKept = 1000;
     std::setlocale(LC_CTYPE, "");
+    // Our copy of the library does not know where this machine describes its terminals.
+    setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", /*overwrite=*/0);
     tcgetattr(STDIN_FILENO, &terminal_);
     if (const char* home = std::getenv("HOME")) history_path_ = std::string(home) + "/.ladle_history";
     library_.find<decltype(read_history)>("read_history")(history_path_.c_str());

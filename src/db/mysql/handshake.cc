@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/runtime.h"
 #include "core/strings.h"
 
 namespace ladle::mysql {
@@ -69,7 +70,7 @@ void set_tls(MYSQL* handle, const JdbcUrl& url, Tls tls) {
     return;
   }
   // Without authorities of our naming, the library would trust any certificate on a local address.
-  mysql_options(handle, MYSQL_OPT_SSL_CAPATH, "/etc/ssl/certs");
+  mysql_options(handle, MYSQL_OPT_SSL_CA, trusted_authorities().c_str());
 }
 
 void set_timeout(MYSQL* handle, mysql_option option, int64_t millis) {
@@ -110,6 +111,7 @@ Handle log_in(const ConnectionSettings& settings) {
     const unsigned local_infile = is_loading ? 1 : 0;
     mysql_options(handle.get(), MYSQL_OPT_PROTOCOL, &tcp);
     mysql_options(handle.get(), MYSQL_OPT_LOCAL_INFILE, &local_infile);
+    mysql_options(handle.get(), MYSQL_PLUGIN_DIR, mysql_plugin_directory().c_str());
     // Whatever characterEncoding says: a narrower one would only turn characters into question marks.
     mysql_options(handle.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
     refuse_local_files(handle.get());
