@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
+#include "cli/manual.h"
 #include "cli/tools.h"
+#include "core/error.h"
 #include "core/strings.h"
 
 namespace ladle {
 namespace {
-
-std::string spelling(std::string_view name) {
-  return fmt::format("{}{}", name.size() == 1 || name == "fs" || name == "conf" ? "-" : "--", name);
-}
 
 std::string wrap(std::string_view text, size_t indent) {
   constexpr size_t kWidth = 110;
@@ -23,7 +21,15 @@ std::string wrap(std::string_view text, size_t indent) {
   return wrapped;
 }
 
+std::string generate(std::string_view kind) {
+  if (kind == "man") return man_page();
+  if (kind == "bash") return bash_completion();
+  if (kind == "zsh") return zsh_completion();
+  fail("--generate takes man, bash or zsh, not {}", show(kind));
+}
+
 void run_help(Invocation& invocation) {
+  if (const auto kind = invocation.arguments().value("generate")) return print(generate(*kind));
   const std::vector<std::string>& operands = invocation.arguments().operands();
   if (!operands.empty()) return print(help_text(find_tool(operands.front())));
   const std::string_view program = invocation.as_sqoop() ? "sqoop" : "ladle";
@@ -44,22 +50,23 @@ std::string help_text(const Tool& tool) {
   std::vector<std::string> ignored;
   for (const FlagGroup* group : groups) {
     std::string lines;
+    for (const Flag& flag : shown_flags(*group).flags)
+      lines += fmt::format("  {:<{}} {}\n", synopsis(flag), kIndent - 3, wrap(flag.help, kIndent));
+    if (!lines.empty()) text += fmt::format("\n{}:\n{}", group->title, lines);
     for (const Flag& flag : group->flags) {
       if (flag.status == Flag::Status::ignored) ignored.push_back(spelling(flag.name));
-      if (flag.status == Flag::Status::ignored || flag.status == Flag::Status::refused) continue;
-      const std::string names = fmt::format("{}{} {}", flag.alias.empty() ? "" : spelling(flag.alias) + ", ",
-                                            spelling(flag.name), flag.value);
-      lines += fmt::format("  {:<{}} {}\n", names, kIndent - 3, wrap(flag.help, kIndent));
     }
-    if (!lines.empty()) text += fmt::format("\n{}:\n{}", group->title, lines);
   }
   return text + fmt::format("\nAccepted for Sqoop's scripts, with no effect:\n  {}\n", wrap(join(ignored, " "), 2));
 }
 
 const Tool& help_tool() {
+  static const FlagGroup flags{
+      "Output", {{"generate", "KIND", "Print the man page (man), or a shell's completions (bash, zsh)"}}};
   static const Tool tool{.name = "help",
                          .summary = "List the tools, or explain one",
                          .usage = "[TOOL]\n\nExamples:\n  ladle help import",
+                         .groups = {&flags},
                          .run = run_help,
                          .uses_cluster = false,
                          .takes_operands = true};

@@ -88,6 +88,12 @@ std::string usage() {
   return lines + "\nExamples:\n  ladle fs -put orders/ /raw/\n  ladle fs -text '/raw/orders/part-*'";
 }
 
+std::map<std::string_view, std::string_view> command_purposes() {
+  std::map<std::string_view, std::string_view> purposes;
+  for (const Command& command : kCommands) purposes.emplace(command.name, command.purpose);
+  return purposes;
+}
+
 int run_command(const Cluster& cluster, std::span<const std::string> arguments) {
   const std::string name = arguments.empty() ? "" : arguments.front();
   const auto* command =

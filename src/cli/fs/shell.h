@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 
@@ -12,5 +13,7 @@ int run_command(const Cluster& cluster, std::span<const std::string> arguments);
 
 // What follows "ladle fs" in the help.
 std::string usage();
+// By each command's name, without its dash.
+std::map<std::string_view, std::string_view> command_purposes();
 
 }  // namespace ladle::fs
