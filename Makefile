@@ -6,6 +6,8 @@ SHELL := bash
 ENVS := $(CURDIR)/build/env
 TOOLCHAIN := PATH="$(ENVS)/build/bin:$$PATH" CONDA_PREFIX="$(ENVS)/build"
 SERVICES := PYTHONPATH=tests "$(ENVS)/services/bin/python" -m services
+SHIP := "$(ENVS)/package/bin/python" packaging/ship.py
+PREFIX ?= /usr/local
 LINT := $(ENVS)/lint/bin
 # clang-tidy takes one source at a time, and reads neither GCC's precompiled headers nor its module flags.
 PLAIN_UNITS := -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_CXX_SCAN_FOR_MODULES=OFF
@@ -17,7 +19,7 @@ $(TOOLCHAIN) cmake --preset $(1) --log-level=WARNING
 $(TOOLCHAIN) cmake --build --preset $(1) --target $(2)
 endef
 
-.PHONY: ladle demo test test-unit test-e2e test-sanitize lint format bench services services-stop
+.PHONY: ladle demo package install conda-package test test-unit test-e2e test-install test-sanitize lint format bench services services-stop
 .NOTPARALLEL:
 
 ladle: env-build
@@ -26,6 +28,16 @@ ladle: env-build
 demo: ladle
 	PATH="$(CURDIR)/build/release/bin:$(ENVS)/build/bin:$$PATH" examples/demo.sh
 
+package: ladle env-package
+	$(SHIP) pack build/release/bin/ladle "$(ENVS)/build" build/package
+
+install: ladle env-package
+	$(SHIP) install build/release/bin/ladle "$(ENVS)/build" "$(DESTDIR)$(PREFIX)"
+
+conda-package: ladle env-package
+	LADLE_VERSION=$$(build/release/bin/ladle version | awk 'NR == 1 { print $$2 }') \
+	    "$(ENVS)/package/bin/rattler-build" build --recipe packaging/conda --output-dir build/conda --channel conda-forge
+
 test: test-unit test-e2e
 
 test-unit: env-build
@@ -33,9 +45,13 @@ test-unit: env-build
 	build/release/bin/ladle-unit-tests --gtest_brief=1
 
 # ARGS goes to pytest: make test-e2e ARGS='tests/e2e/export -k postgres'
-test-e2e: env-build env-services env-test
+test-e2e: env-build env-package env-services env-test
 	$(call build,release,ladle ladle-cluster-tests)
 	$(SERVICES) run "$(ENVS)/test/bin/python" -m pytest -q $(ARGS)
+
+# Builds a fresh clone of the last commit, which takes minutes unless ccache has seen it.
+test-install: env-test
+	"$(ENVS)/test/bin/python" -m pytest -q tests/install $(ARGS)
 
 test-sanitize: env-build
 	$(call build,sanitize,ladle-unit-tests)
@@ -65,11 +81,12 @@ services: env-services
 services-stop: env-services
 	$(SERVICES) stop
 
-.PHONY: env-build env-services env-test env-lint env-bench
+.PHONY: env-build env-package env-services env-test env-lint env-bench
 env-build: environment.yml
+env-package: packaging/environment.yml
 env-services: tests/services/environment.yml
 env-test: tests/environment.yml
 env-lint: scripts/lint-environment.yml
 env-bench: bench/environment.yml
-env-build env-services env-test env-lint env-bench: env-%:
+env-build env-package env-services env-test env-lint env-bench: env-%:
 	@scripts/conda-env "$(ENVS)/$*" $^

@@ -11,3 +11,5 @@ dependencies:
   - pyarrow=25
   - pyspark=4.1
   - openjdk=21
+  - bubblewrap=0.11
+  - zsh=5
