@@ -14,6 +14,7 @@ include(cmake/Layers.cmake)
 # Each layer uses only those above it.
 add_subdirectory(src/core)
 add_subdirectory(src/storage)
+add_subdirectory(src/rpc)
 add_subdirectory(src/db)
 add_subdirectory(src/formats)
 add_subdirectory(src/catalog)

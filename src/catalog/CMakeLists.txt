@@ -1,1 +1,1 @@
-ladle_layer(catalog ladle_formats SQLite::sqlite)
+ladle_layer(catalog ladle_formats ladle_rpc SQLite::sqlite)

@@ -1,4 +1,4 @@
-#include "catalog/metastore/thrift.h"
+#include "rpc/thrift.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/definitions.h"
-#include "catalog/metastore/thrift.h"
+#include "rpc/thrift.h"
 
 // Between our definitions and the records of hive_metastore.thrift.
 namespace ladle::metastore {

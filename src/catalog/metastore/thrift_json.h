@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "catalog/metastore/thrift.h"
+#include "rpc/thrift.h"
 
 // Thrift's JSON protocol, in which Hive's dumps hold their definitions. A record is {"ID":{"TAG":VALUE},...}, a list
 // ["TAG",COUNT,ITEM,...], and a map ["TAG","TAG",COUNT,{KEY:VALUE,...}].

@@ -2,17 +2,18 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "catalog/definitions.h"
-
 // Thrift's binary protocol, without generated code. A value keeps every field that it arrived with, so an object can
 // go back to the metastore whole, whichever version or vendor defined it.
 namespace ladle::thrift {
+
+using Properties = std::map<std::string, std::string, std::less<>>;
 
 enum class Type : uint8_t {
   stop = 0,
@@ -52,6 +53,7 @@ struct Value {
 Value boolean(bool value);
 Value i16(int16_t value);
 Value i32(int32_t value);
+Value i64(int64_t value);
 Value string(std::string_view text);
 Value list(Type item_type, std::vector<Value> items);
 Value strings(std::span<const std::string> texts);

@@ -1,4 +1,4 @@
-#include "catalog/metastore/thrift.h"
+#include "rpc/thrift.h"
 
 #include <algorithm>
 #include <array>
@@ -37,7 +37,7 @@ class Decoder {
   explicit Decoder(const std::function<void(std::span<char>)>& read) : read_(read) {}
 
   Value value(Type type, int depth) {
-    if (depth > kDeepestNesting) fail("the metastore's answer is nested too deeply");
+    if (depth > kDeepestNesting) fail("the server's answer is nested too deeply");
     Value result{.type = type};
     if (const size_t width = width_of(type)) {
       result.number = number(width);
@@ -56,7 +56,7 @@ class Decoder {
         if (type == Type::map) result.items.push_back(value(result.mapped_type, depth + 1));
       }
     } else {
-      fail("the metastore's answer is not in Thrift's binary protocol");
+      fail("the server's answer is not in Thrift's binary protocol");
     }
     return result;
   }
@@ -73,9 +73,9 @@ class Decoder {
   Type next_type() { return static_cast<Type>(number(1)); }
 
   size_t size() {
-    constexpr int64_t kLargest = 100 << 20;  // The metastore's own limit on a message.
+    constexpr int64_t kLargest = 100 << 20;  // Hive's own limit on a message.
     const int64_t count = number(4);
-    if (count < 0 || count > kLargest) fail("the metastore's answer holds an impossible size");
+    if (count < 0 || count > kLargest) fail("the server's answer holds an impossible size");
     return count;
   }
 
@@ -118,6 +118,7 @@ Properties Value::to_properties() const {
 Value boolean(bool value) { return {.type = Type::boolean, .number = value ? 1 : 0}; }
 Value i16(int16_t value) { return {.type = Type::i16, .number = value}; }
 Value i32(int32_t value) { return {.type = Type::i32, .number = value}; }
+Value i64(int64_t value) { return {.type = Type::i64, .number = value}; }
 Value string(std::string_view text) { return {.type = Type::string, .text = std::string(text)}; }
 
 Value list(Type item_type, std::vector<Value> items) {

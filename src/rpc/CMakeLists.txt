@@ -1,0 +1,1 @@
+ladle_layer(rpc ladle_storage)

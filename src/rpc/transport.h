@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "rpc/thrift.h"
+
+namespace ladle::thrift {
+
+struct Server {
+  std::string name;     // For messages, such as "the metastore".
+  std::string address;  // host:port
+  bool uses_tls = false;
+  std::string advice;  // What to check if it speaks another protocol.
+
+  std::string url() const { return (uses_tls ? "https://" : "http://") + address; }
+  // The first two parts of its Kerberos principal, such as hive/_HOST@REALM.
+  std::pair<std::string, std::string> service_and_host(std::string_view principal) const;
+};
+
+// Carries calls to one server, one at a time.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+
+  // A record: field 0 is the result, and any other field an exception.
+  Value call(std::string_view method, const Value& arguments);
+  const Server& server() const { return server_; }
+
+ protected:
+  explicit Transport(Server server) : server_(std::move(server)) {}
+
+  virtual void send_message(std::string_view message) = 0;
+  virtual void receive_message_part(std::span<char> out) = 0;
+  [[noreturn]] void fail_on_protocol() const;
+
+ private:
+  Server server_;
+  int32_t sequence_ = 0;
+};
+
+}  // namespace ladle::thrift
