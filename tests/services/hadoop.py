@@ -8,6 +8,7 @@ import shlex
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 from . import jvm
 from .certificates import OPENSSL
@@ -17,6 +18,7 @@ from .site_files import write_site_file
 
 Settings = dict[str, object]
 NAMESERVICE = "ladle"
+KEYSTORE_PASSWORD = "keystore"
 METASTORE_PACKAGE = "org.apache.hadoop.hive.metastore"
 
 
@@ -58,6 +60,13 @@ class HadoopCluster(Server):
 
     def new_address(self) -> str:
         return f"{self.host}:{free_port()}"
+
+    def write_keystore(self) -> Path:
+        export = ["pkcs12", "-export", "-in", "server.pem", "-inkey", "server.key"]
+        command = [OPENSSL, *export, "-passout", f"pass:{KEYSTORE_PASSWORD}"]
+        store = self.directory / "server.p12"
+        store.write_bytes(subprocess.run(command, cwd=self.directory, check=True, stdout=subprocess.PIPE).stdout)
+        return store
 
     def _class_path(self) -> str:
         return f"{self.directory}:{jvm.class_path(self.profile)}"
@@ -128,10 +137,7 @@ class Hadoop(HadoopCluster):
         self._add_httpfs()
 
     def _add_tls(self) -> None:
-        export = ["pkcs12", "-export", "-in", "server.pem", "-inkey", "server.key", "-passout", "pass:keystore"]
-        store = subprocess.run([OPENSSL, *export], cwd=self.directory, check=True, stdout=subprocess.PIPE).stdout
-        (self.directory / "server.p12").write_bytes(store)
-        keystore = {"location": self.directory / "server.p12", "type": "pkcs12", "password": "keystore"}
+        keystore = {"location": self.write_keystore(), "type": "pkcs12", "password": KEYSTORE_PASSWORD}
         settings = {f"ssl.server.keystore.{name}": value for name, value in keystore.items()}
         write_site_file(self.directory / "ssl-server.xml", settings)
 
@@ -144,10 +150,8 @@ class Hadoop(HadoopCluster):
         self.properties["httpfs.port"] = port
 
 
-class Hadoop4(HadoopCluster):
-    """One NameNode, and Hive 4 with its query engine."""
-
-    name = "hadoop4"
+class Hive4Cluster(HadoopCluster):
+    """One NameNode, and Hive 4 with its query engine and HiveServer2."""
 
     def specialize(self) -> None:
         super().specialize()
@@ -161,10 +165,37 @@ class Hadoop4(HadoopCluster):
             "hive.cbo.enable": "false",
             "hive.materializedview.rewriting": "false",
             "mapreduce.framework.name": "local",
+            "hive.server2.thrift.bind.host": self.host,
+            "hive.server2.enable.doAs": "false",
+            "hive.server2.logging.operation.enabled": "false",
         }
 
+    def add_hive_server(self, name: str, settings: Settings) -> None:
+        """A listener of java/hive4/HiveServers.java. The settings are those after `hive.server2.`."""
+        for setting, value in (settings | {"thrift.port": free_port()}).items():
+            self.site["hive"][f"test.hiveserver.{name}.{setting}"] = value
 
-class SecureHadoop(HadoopCluster):
+
+class Hadoop4(Hive4Cluster):
+    """HiveServer2 listens once for each way in that needs no Kerberos."""
+
+    name = "hadoop4"
+
+    def specialize(self) -> None:
+        super().specialize()
+        self.site["hive"] |= {
+            "hive.server2.authentication.ldap.url": f"ldap://{self.new_address()}",
+            "hive.server2.authentication.ldap.userDNPattern": "uid=%s,dc=ladle",
+        }
+        keystore = {"keystore.path": self.write_keystore(), "keystore.password": KEYSTORE_PASSWORD}
+        self.add_hive_server("plain", {"authentication": "NONE"})
+        self.add_hive_server("nosasl", {"authentication": "NOSASL"})
+        self.add_hive_server("ldap", {"authentication": "LDAP"})
+        self.add_hive_server("tls", {"authentication": "LDAP", "use.SSL": "true", **keystore})
+        self.add_hive_server("http", {"authentication": "LDAP", "transport.mode": "http"})
+
+
+class SecureHadoop(Hive4Cluster):
     """Kerberos on every port. A second metastore port, `test.encrypted.metastore.uris`, also encrypts."""
 
     name = "kerberos"
@@ -201,4 +232,12 @@ class SecureHadoop(HadoopCluster):
             "hive.metastore.kerberos.principal": server,
             "hive.metastore.kerberos.keytab.file": keytab,
             "test.encrypted.metastore.uris": f"thrift://{self.host}:{port}",
+            "hive.server2.authentication": "KERBEROS",
+            "hive.server2.authentication.kerberos.principal": server,
+            "hive.server2.authentication.kerberos.keytab": keytab,
+            "hive.server2.authentication.spnego.principal": web,
+            "hive.server2.authentication.spnego.keytab": keytab,
         }
+        self.add_hive_server("plain", {})
+        self.add_hive_server("encrypted", {"thrift.sasl.qop": "auth-conf"})
+        self.add_hive_server("http", {"transport.mode": "http"})

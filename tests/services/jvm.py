@@ -23,10 +23,12 @@ JAVA = [
 
 def class_path(profile: str) -> str:
     """The jars of a profile of java/pom.xml and our classes for it, which are fetched and compiled on first use."""
-    directory = REPOSITORY / "build/java" / profile
     sources = sorted([*SOURCES.glob("common/*.java"), *SOURCES.glob(f"{profile}/*.java")])
     inputs = [SOURCES / "pom.xml", SOURCES / "log4j.properties", *sources]
-    listing = directory / hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    # A changed input gets a new directory, since a running server still loads classes from the old one.
+    version = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:12]
+    directory = REPOSITORY / "build/java" / f"{profile}-{version}"
+    listing = directory / "class-path"
     if not listing.exists():
         shutil.rmtree(directory, ignore_errors=True)
         classes = directory / "classes"

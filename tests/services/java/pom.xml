@@ -78,6 +78,23 @@
           </exclusions>
         </dependency>
         <dependency>
+          <groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>4.0.1</version>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+        <!-- Only this archive has the SQL for the metastore's tables of transactions. -->
+        <dependency>
+          <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>4.0.1</version>
+          <classifier>bin</classifier><type>tar.gz</type>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>com.unboundid</groupId><artifactId>unboundid-ldapsdk</artifactId><version>7.0.1</version>
+        </dependency>
+        <dependency>
           <groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>0.10.4</version>
           <exclusions>
             <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>

@@ -3,10 +3,11 @@ import org.apache.hadoop.hive.metastore.HiveMetaStore;
 import org.apache.hadoop.hive.metastore.conf.MetastoreConf;
 import org.apache.hadoop.hive.metastore.security.HadoopThriftAuthBridge;
 
-/** Hive 4's metastore, and its query engine. */
+/** Hive 4's metastore, its query engine, and HiveServer2. */
 final class Services {
   static void start(TestCluster cluster) throws Exception {
     Configuration settings = MetastoreConf.newMetastoreConf();
+    Transactions.createTables(MetastoreConf.getVar(settings, MetastoreConf.ConfVars.CONNECT_URL_KEY));
     startMetastore(MetastoreConf.getIntVar(settings, MetastoreConf.ConfVars.SERVER_PORT), settings);
     Integer encryptedPort = Integer.getInteger("encrypted.metastore.port");
     if (encryptedPort != null) {
@@ -14,6 +15,7 @@ final class Services {
       encrypted.set("hadoop.rpc.protection", "privacy");
       startMetastore(encryptedPort, encrypted);
     }
+    HiveServers.start();
     cluster.offer("/hive", HiveScript::run);
   }
 
