@@ -102,6 +102,17 @@ void Arguments::apply_settings(const Configuration& settings) {
   }
 }
 
+void Arguments::fall_back_on(const Values& values, const std::vector<std::string>& extra) {
+  for (const auto& [name, given] : values) {
+    const Flag* flag = find(name);
+    if (!flag) fail("--{} is no flag of this tool", name);
+    if (flag->status == Flag::Status::refused) fail("--{} is not supported: {}", name, flag->help);
+    std::vector<std::string>& own = values_[name];
+    if (own.empty() || name == "D" || name == "conf") own.insert(own.begin(), given.begin(), given.end());
+  }
+  extra_.insert(extra_.end(), extra.begin(), extra.end());
+}
+
 std::optional<std::string> Arguments::value(std::string_view name) const {
   const auto found = values_.find(name);
   return found == values_.end() ? std::nullopt : std::optional(found->second.front());

@@ -35,6 +35,8 @@ struct FlagGroup {
 // A tool's command line, in Sqoop's grammar: any number of dashes, and a value after a space or an equals sign.
 class Arguments {
  public:
+  using Values = std::map<std::string, std::vector<std::string>, std::less<>>;  // By the flags' names.
+
   // With `takes_operands`, what is not a flag is kept; otherwise it is an error.
   Arguments(std::span<const std::string> words, std::span<const FlagGroup* const> groups, bool takes_operands);
 
@@ -62,6 +64,11 @@ class Arguments {
   const std::vector<std::string>& operands() const { return operands_; }
   // The value after `name` among the words that follow "--".
   std::optional<std::string> extra_value(std::string_view name) const;
+  const std::vector<std::string>& extra() const { return extra_; }
+
+  // For saved jobs. `fall_back_on` adds the flags that are absent, and the settings of -D and -conf beneath ours.
+  const Values& values() const { return values_; }
+  void fall_back_on(const Values& values, const std::vector<std::string>& extra);
 
  private:
   struct Match {
@@ -74,7 +81,7 @@ class Arguments {
   [[noreturn]] void reject(std::string_view word, const Flag* previous) const;
 
   std::vector<const Flag*> flags_;
-  std::map<std::string, std::vector<std::string>, std::less<>> values_;
+  Values values_;
   std::vector<std::string> operands_;
   std::vector<std::string> extra_;
 };

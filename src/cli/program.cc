@@ -22,6 +22,16 @@ void log_losses(Losses& losses) {
   if (losses.zero_dates() > 0) log::warn("ladle.Summary", "Replaced {} zero date(s).", losses.zero_dates());
 }
 
+void list_stops(Invocation& invocation) {
+  int64_t total = 0;
+  for (const auto& [kind, count, example] : invocation.losses().stops()) {
+    print(fmt::format("{}: {}{}\n", name_of(kind), count, example.empty() ? "" : ", such as " + example));
+    total += count;
+  }
+  const int64_t allowed = invocation.arguments().has("max-errors") ? *invocation.arguments().number("max-errors") : 0;
+  if (total > allowed) fail("the dry run found {} reason(s) to stop", total);
+}
+
 class Program {
  public:
   int run(std::string_view program, std::span<const std::string> words) {
@@ -53,19 +63,25 @@ class Program {
 
     logger_ = "tool.BaseSqoopTool";
     prefix_ = fmt::format("Error parsing arguments for {}: ", tool.name);
-    std::vector<const FlagGroup*> groups = tool.groups;
-    groups.push_back(&general_flags());
-    Arguments arguments({words.begin() + 1, words.end()}, groups, tool.takes_operands);
-    if (arguments.has("help")) return print(help_text(tool));
+    std::optional<Command> command = Command{&tool, tool.parse(std::span(words).subspan(1))};
+    if (command->arguments.has("help")) return print(help_text(tool));
+    while (command) {
+      execute(std::move(*command), program.starts_with("sqoop"));
+      command = invocation_->take_successor();
+    }
+  }
 
+  void execute(Command command, bool as_sqoop) {
+    const Tool& tool = *command.tool;
     const bool is_import = tool.name.starts_with("import");
     logger_ = is_import ? "tool.ImportTool" : tool.name == "export" ? "tool.ExportTool" : "ladle.Main";
     prefix_ = is_import ? "Import failed: " : tool.name == "export" ? "Error during export: Export job failed! " : "";
-    if (const auto path = arguments.value("report")) report_.emplace(*path, tool.name);
-    Invocation& invocation = invocation_.emplace(tool, std::move(arguments), program.starts_with("sqoop"));
+    if (const auto path = command.arguments.value("report")) report_.emplace(*path, tool.name);
+    Invocation& invocation = invocation_.emplace(std::move(command), as_sqoop);
     if (const auto path = invocation.arguments().value("report"); path && !report_) report_.emplace(*path, tool.name);
     tool.run(invocation);
     log_losses(invocation.losses());
+    if (invocation.is_dry_run()) list_stops(invocation);
   }
 
   std::string logger_ = "ladle.Main";

@@ -30,7 +30,9 @@ void Report::write(std::string_view status, Invocation* invocation, const std::o
   if (invocation) {
     for (const auto& [name, count] : invocation->counts()) json[name] = count;
     for (const auto& [kind, count] : invocation->losses().counts()) json["lossy"][kind] = count;
+    for (const Losses::Stop& stop : invocation->losses().stops()) json["stops"][name_of(stop.kind)] = stop.count;
     json["zero_dates"] = invocation->losses().zero_dates();
+    for (const auto& [pointer, text] : invocation->notes()) json[Json::json_pointer(pointer)] = log::redact(text);
   }
   std::ofstream file(path_);
   file << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';

@@ -25,6 +25,8 @@ const FlagGroup& general_flags() {
           {"keytab", "FILE", "Log in to Kerberos with this, and again whenever the ticket runs out", Status::own},
           {"options-file", "FILE", "Read arguments from a file, one a line"},
           {"report", "FILE", "Write a JSON summary, also after a failure", Status::own},
+          {"dry-run", "", "Read every row of an import or export, change nothing, and list what would stop the job",
+           Status::own},
           {"verbose", "", "Log each statement"},
           {"help", "", "Show this"},
           {"jt", "X", "", Status::ignored},
@@ -45,8 +47,15 @@ const FlagGroup& loss_flags() {
   return group;
 }
 
-Invocation::Invocation(const Tool& tool, Arguments arguments, bool as_sqoop)
-    : arguments_(std::move(arguments)), as_sqoop_(as_sqoop) {
+Arguments Tool::parse(std::span<const std::string> words) const {
+  std::vector<const FlagGroup*> all = groups;
+  all.push_back(&general_flags());
+  return {words, all, takes_operands};
+}
+
+Invocation::Invocation(Command command, bool as_sqoop)
+    : arguments_(std::move(command.arguments)), job_(std::move(command.job)), as_sqoop_(as_sqoop) {
+  const Tool& tool = *command.tool;
   if (arguments_.has("verbose")) log::set_threshold(log::Level::debug);
   Cluster::Options options{.may_use_home = !as_sqoop || !tool.uses_cluster};
   Configuration& overrides = options.overrides;
@@ -66,6 +75,19 @@ Invocation::Invocation(const Tool& tool, Arguments arguments, bool as_sqoop)
   arguments_.apply_settings(cluster().settings());
   if (tool.uses_cluster) log::info("ladle.Cluster", "Using the {}", cluster().description());
   losses_.emplace(join(arguments_.all_values("lossy"), ","));
+  if (!is_dry_run()) return;
+  if (!tool.can_rehearse) fail("{} has no --dry-run, so nothing was done", tool.name);
+  losses_->rehearse();
+}
+
+void Invocation::count(const std::string& name, int64_t amount) {
+  const std::scoped_lock lock(mutex_);
+  counts_[name] += amount;
+}
+
+void Invocation::note(const std::string& pointer, std::string text) {
+  const std::scoped_lock lock(mutex_);
+  notes_[pointer] = std::move(text);
 }
 
 void print(std::string_view text) {

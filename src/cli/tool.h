@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cli/arguments.h"
@@ -16,6 +19,7 @@
 namespace ladle {
 
 class Invocation;
+class JobRun;
 
 struct Tool {
   std::string_view name;
@@ -25,6 +29,16 @@ struct Tool {
   std::function<void(Invocation&)> run;
   bool uses_cluster = true;
   bool takes_operands = false;
+  bool can_rehearse = false;  // It honours --dry-run, or never changes anything.
+
+  Arguments parse(std::span<const std::string> words) const;
+};
+
+// A tool with its command line.
+struct Command {
+  const Tool* tool;
+  Arguments arguments;
+  std::shared_ptr<JobRun> job;  // If it is a saved one.
 };
 
 std::span<const Tool* const> all_tools();
@@ -40,17 +54,26 @@ const FlagGroup& loss_flags();
 class Invocation {
  public:
   // `as_sqoop`: the program was started through a link of that name.
-  Invocation(const Tool& tool, Arguments arguments, bool as_sqoop);
+  Invocation(Command command, bool as_sqoop);
 
   const Arguments& arguments() const { return arguments_; }
+  JobRun* job() const { return job_.get(); }
+  bool is_dry_run() const { return arguments_.has("dry-run"); }
   bool as_sqoop() const { return as_sqoop_; }
   const Cluster& cluster() const { return *cluster_; }
   // As --lossy says.
   Losses& losses() { return *losses_; }
 
-  // Adds to a number in --report, such as "rows" or "bytes".
-  void count(const std::string& name, int64_t amount) { counts_[name] += amount; }
+  // Adds to a number in --report, such as "rows" or "bytes". Safe to call from many threads, as is `note`.
+  void count(const std::string& name, int64_t amount);
   const std::map<std::string, int64_t>& counts() const { return counts_; }
+  // Adds a text to --report, at a JSON pointer such as /last_value.
+  void note(const std::string& pointer, std::string text);
+  const std::map<std::string, std::string>& notes() const { return notes_; }
+
+  // Has the program run another command in this one's place, once the tool returns.
+  void hand_over(Command command) { successor_ = std::move(command); }
+  std::optional<Command> take_successor() { return std::exchange(successor_, std::nullopt); }
 
   // For a tool whose answer is its exit status, with no error to log.
   void set_exit_status(int status) { exit_status_ = status; }
@@ -58,10 +81,14 @@ class Invocation {
 
  private:
   Arguments arguments_;
+  std::shared_ptr<JobRun> job_;
   bool as_sqoop_;
   std::optional<Cluster> cluster_;
   std::optional<Losses> losses_;
+  std::mutex mutex_;
   std::map<std::string, int64_t> counts_;
+  std::map<std::string, std::string> notes_;
+  std::optional<Command> successor_;
   int exit_status_ = 0;
 };
 

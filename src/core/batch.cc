@@ -101,6 +101,8 @@ void ProblemReporter::report(int64_t row, Loss loss, std::string_view value, std
     parent_->report(owner - parent_offsets_, loss, value, reason);
   } else if (!losses_->accept(loss)) {
     problems_->push_back({row, loss, std::string(column_), fmt::format("value {} {}", show(value), reason)});
+  } else if (losses_->wants_example(loss)) {
+    losses_->give_example(loss, fmt::format("column {}: value {} {}", column_, show(value), reason));
   }
 }
 

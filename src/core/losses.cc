@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <utility>
 #include <vector>
 
 #include "core/column.h"
@@ -38,9 +39,23 @@ std::string Losses::how_to_accept(Loss loss) const {
 std::map<std::string, int64_t> Losses::counts() const {
   std::map<std::string, int64_t> counts;
   for (size_t kind = 0; kind < kKinds; ++kind) {
-    if (counts_[kind] > 0) counts.emplace(kNames[kind], counts_[kind]);
+    if (accepted_[kind] && counts_[kind] > 0) counts.emplace(kNames[kind], counts_[kind]);
   }
   return counts;
+}
+
+void Losses::give_example(Loss loss, std::string example) {
+  const auto kind = static_cast<size_t>(loss);
+  if (!has_example_[kind].exchange(true)) examples_[kind] = std::move(example);
+}
+
+std::vector<Losses::Stop> Losses::stops() const {
+  std::vector<Stop> stops;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (!accepted_[kind] && counts_[kind] > 0)
+      stops.push_back({static_cast<Loss>(kind), counts_[kind], examples_[kind]});
+  }
+  return stops;
 }
 
 void Losses::reset_counts() {

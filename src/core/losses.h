@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ladle {
 
@@ -34,9 +35,9 @@ class Losses {
   // `accepted` is a comma-separated list of names. `syntax` is how messages tell the user to extend it.
   explicit Losses(std::string_view accepted = "", Syntax syntax = Syntax::flag);
 
-  // Counts the loss if it is accepted.
+  // Counts the loss if the job may go on with it.
   bool accept(Loss loss) {
-    if (!accepted_[static_cast<size_t>(loss)]) return false;
+    if (!accepted_[static_cast<size_t>(loss)] && (!is_rehearsal_ || loss == Loss::refused)) return false;
     counts_[static_cast<size_t>(loss)].fetch_add(1, std::memory_order_relaxed);
     return true;
   }
@@ -51,6 +52,19 @@ class Losses {
   // For a job that starts again.
   void reset_counts();
 
+  // A rehearsal goes on past every loss, and keeps a list of those that would have stopped the job.
+  struct Stop {
+    Loss kind;
+    int64_t count;
+    std::string example;  // May be empty.
+  };
+  void rehearse() { is_rehearsal_ = true; }
+  bool is_rehearsal() const { return is_rehearsal_; }
+  bool wants_example(Loss loss) const { return is_rehearsal_ && !has_example_[static_cast<size_t>(loss)]; }
+  void give_example(Loss loss, std::string example);
+  void count_refusal() { ++counts_[static_cast<size_t>(Loss::refused)]; }
+  std::vector<Stop> stops() const;
+
  private:
   static constexpr size_t kKinds = static_cast<size_t>(Loss::refused) + 1;
 
@@ -58,6 +72,9 @@ class Losses {
   std::bitset<kKinds> accepted_;
   std::array<std::atomic<int64_t>, kKinds> counts_{};
   std::atomic<int64_t> zero_dates_ = 0;
+  bool is_rehearsal_ = false;
+  std::array<std::atomic<bool>, kKinds> has_example_{};
+  std::array<std::string, kKinds> examples_;
 };
 
 }  // namespace ladle

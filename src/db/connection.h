@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -82,6 +83,9 @@ struct TableCut {
   std::vector<Chunk> chunks;
 };
 
+// What became of the transactions that were writing to some tables.
+enum class Writers : uint8_t { finished, still_open, unseen };
+
 // With fewer rows, another connection costs more than it saves.
 inline constexpr int64_t kFewestRowsPerReader = 100;
 
@@ -121,6 +125,21 @@ class Connection {
   virtual void require_unchanged_types(const std::string& /*sql*/, const Columns& /*columns*/) {}
   // `columns` come from `find_table` or `describe_query`; any may have been changed to utf8, for the server's text.
   virtual std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) = 0;
+  // Ends that transaction. False if the connection is then of no more use.
+  virtual bool end_snapshot() { return false; }
+
+  // The rest of this group is for incremental imports. SQL for the time now.
+  virtual std::string_view clock() const { return "CURRENT_TIMESTAMP"; }
+  // SQL for an instant, if the `literal` of a time with an offset will not do.
+  virtual std::optional<std::string> instant_literal(int64_t /*micros*/) const { return std::nullopt; }
+  // SQL for a column of times that sorts as they do, also against a literal with six fraction digits.
+  virtual std::string sortable_time(const std::string& quoted_name) const { return quoted_name; }
+  // Waits for the transactions that are now writing to the tables of `sql`, and for no later ones.
+  virtual Writers await_writers(const std::string& /*sql*/, std::chrono::seconds /*patience*/) {
+    return Writers::unseen;
+  }
+  // Where a row is stamped with the start of its transaction: the instant at which the oldest open one began.
+  virtual std::optional<int64_t> oldest_transaction() { return std::nullopt; }
 
   virtual LoadFacts inspect_for_load(const TableInfo& table) = 0;
   // A stored routine, with its parameters as the columns.

@@ -4,10 +4,13 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "core/arrow_status.h"
 #include "core/bytes.h"
+#include "formats/read_back.h"
 
 namespace ladle {
 namespace {
@@ -49,22 +52,44 @@ class DataFileWriter final : public BatchWriter {
                  WrittenFile& result)
       : result_(result),
         file_(file.file_system().create(file.path()), result),
-        encoder_(spec.format->open_writer(spec, columns, file_, losses)) {}
+        encoder_(spec.format->open_writer(spec, columns, file_, losses)) {
+    if (spec.is_read_back) read_back_.emplace(file, spec, columns);
+  }
 
+  // Leaves out the rows with problems, which the runner then sets aside or stops at.
   void write(Batch& batch) override {
-    encoder_->write(batch);
-    result_.rows += batch.rows;
+    std::set<int64_t> bad_rows = {batch.rows};
+    for (const Problem& problem : batch.problems) bad_rows.insert(problem.row);
+    for (int64_t begin = 0; begin < batch.rows;) {
+      const int64_t end = *bad_rows.lower_bound(begin);
+      Batch run = batch.slice(begin, end - begin);
+      if (run.rows > 0) encode(run);
+      for (Problem& problem : run.problems) {
+        bad_rows.insert(problem.row += begin);
+        batch.problems.push_back(std::move(problem));
+      }
+      if (run.problems.empty()) begin = end + 1;
+    }
   }
 
   void finish() override {
     encoder_->finish();
     file_.close();
+    if (read_back_) read_back_->check(result_.bytes);
   }
 
  private:
+  void encode(Batch& batch) {
+    encoder_->write(batch);
+    if (!batch.problems.empty()) return;
+    result_.rows += batch.rows;
+    if (read_back_) read_back_->expect(batch);
+  }
+
   WrittenFile& result_;
   MeasuredFile file_;
   std::unique_ptr<BatchWriter> encoder_;
+  std::optional<ReadBack> read_back_;
 };
 
 }  // namespace

@@ -27,6 +27,7 @@ struct FormatSpec {
   std::optional<Codec> codec;  // Unset is the format's default.
   TextDialect dialect;
   bool for_hive_table = false;  // Use only what old Hive readers know, such as Parquet's INT96.
+  bool is_read_back = false;    // Compare each finished file's values with those that went in.
 };
 
 // The part of a file that one reader takes, in the format's own unit.
@@ -76,7 +77,7 @@ class Format {
   // Whether a file is in this format, given its first and last bytes.
   virtual bool recognises(std::string_view head, std::string_view tail) const = 0;
 
-  // The writer does not close `file`, which must outlive it.
+  // The writer does not close `file`, which must outlive it. Of a batch to which it adds a problem, it writes nothing.
   virtual std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
                                                    Losses& losses) const = 0;
   virtual std::unique_ptr<FileScan> open_scan(const Location& file, int64_t size, const FormatSpec& spec) const = 0;

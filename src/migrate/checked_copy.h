@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "core/throttle.h"
 #include "migrate/receipt.h"
-#include "migrate/throttle.h"
 
 namespace ladle {
 

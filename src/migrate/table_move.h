@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/throttle.h"
 #include "migrate/table_plan.h"
-#include "migrate/throttle.h"
 
 namespace ladle {
 

@@ -63,7 +63,27 @@ void settle_dead_jobs(const Location& root, const Publication::Finisher& finishe
   }
 }
 
+constexpr std::string_view kProofName = "proof";
+
+std::string listing_checksum(const Location& directory) {
+  std::string listing;
+  for (const FileInfo& entry : directory.exists() ? directory.list() : std::vector<FileInfo>()) {
+    if (is_hidden(entry.name)) continue;
+    listing += entry.is_directory ? fmt::format("{}/{}/", entry.name, listing_checksum(directory / entry.name))
+                                  : fmt::format("{}/{}@{}/", entry.name, entry.size, entry.modified_millis);
+  }
+  return checksum_of(listing);
+}
+
 }  // namespace
+
+bool CommitProof::was_committed() const {
+  const auto lease = Publication::recover(root);
+  const bool is_at_work = staging.exists();
+  if (mark.exists()) return true;
+  if (is_at_work) fail("an earlier run still holds {}; try again when it has ended", staging.to_string());
+  return false;
+}
 
 Publication::Publication(const Location& root, Finisher finisher)
     : root_(root.canonical()), finisher_(std::move(finisher)) {
@@ -105,13 +125,29 @@ Location Publication::stage_for(const Location& destination) {
   return directory;
 }
 
+void Publication::require_unchanged(const Location& directory) {
+  watched_.emplace_back(directory, listing_checksum(directory));
+}
+
+CommitProof Publication::leave_proof() {
+  (staging_ / kProofName).write_new("");
+  // With this prefix, no replacement of the directory that holds the mark takes it along.
+  proof_mark_ = staging_.parent() / fmt::format("{}{}-{}", kStagingPrefix, kProofName, checksum_of(staging_.name()));
+  return {root_, staging_, *proof_mark_};
+}
+
 void Publication::commit(const std::function<void(Journal&)>& plan) {
   FileSystem& files = root_.file_system();
   auto lease = files.lease_for(root_.path());
   const Uninterruptible uninterruptible;
   settle_dead_jobs(root_, finisher_);
+  for (const auto& [directory, checksum] : watched_) {
+    if (listing_checksum(directory) != checksum)
+      fail("another job changed {} while this one ran; run it again", directory.to_string());
+  }
   Journal journal(staging_);
   plan(journal);
+  if (proof_mark_) journal.move(staging_ / kProofName, *proof_mark_);
   for (const Location& directory : staged_) files.sync_directory(directory.path());
 
   if (!journal.try_atomically()) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,16 @@
 #include "storage/location.h"
 
 namespace ladle {
+
+// Lets a later process find out whether a publication was committed, wherever its files have gone since.
+struct CommitProof {
+  Location root;
+  Location staging;
+  Location mark;  // Appears with the commit. Its holder removes it.
+
+  // Throws if the job is still at work.
+  bool was_committed() const;
+};
 
 // The one way in which files become visible. A job writes into hidden staging directories, then commits renames.
 // If it dies before the commit point, the next command on the same root deletes its staging; if after, that command
@@ -32,6 +43,11 @@ class Publication {
   // Safe to call from many threads.
   Location stage_for(const Location& destination);
 
+  // Makes the commit fail if a data file below the directory comes, goes or changes from now on.
+  void require_unchanged(const Location& directory);
+  // Makes the commit leave a mark, at the price of never being a single rename.
+  CommitProof leave_proof();
+
   // `plan` runs under the root's lease, so what it sees there stays true until its steps are done.
   void commit(const std::function<void(Journal&)>& plan);
 
@@ -46,6 +62,8 @@ class Publication {
   std::unique_ptr<Lease> claim_;
   std::mutex mutex_;
   std::vector<Location> staged_;
+  std::vector<std::pair<Location, std::string>> watched_;  // With the checksum of its listing.
+  std::optional<Location> proof_mark_;
 };
 
 }  // namespace ladle

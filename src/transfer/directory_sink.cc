@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "transfer/file_source.h"
 
 namespace ladle {
 namespace {
@@ -181,6 +182,28 @@ void DirectorySink::append(Journal& journal) {
   manifest_.write_into(staged_);
   if (earlier) journal.retire(Manifest::location_in(directory));
   journal.move(Manifest::location_in(staged_), Manifest::location_in(directory));
+}
+
+std::optional<FileSink::Rewrite> DirectorySink::rewrite(size_t workers) {
+  const Location& directory = publication_.root();
+  DirectoryOutput output = output_;
+  output.mode = Mode::replace;
+  auto replacement = std::make_unique<DirectorySink>(std::move(output), manifest_.columns, losses_);
+  for (Publication* publication : {&publication_, &replacement->publication_})
+    publication->require_unchanged(directory);
+  std::vector<InputFile> present = directory.exists() ? list_input_files(directory) : std::vector<InputFile>();
+  if (present.empty()) return std::nullopt;
+  for (InputFile& file : present) {
+    if (file.location.parent() != directory)
+      fail("cannot merge into {}, which has files in subdirectories", directory.to_string());
+    file.spec = file.manifest ? file.manifest->spec : output_.spec;
+    file.spec.dialect.verbatim = file.manifest != nullptr;
+  }
+  std::vector<InputFile> written = list_directory_files(staged_);
+  for (InputFile& file : written) file.spec = output_.spec;
+  const FileSourceOptions options{.columns = replacement->columns(), .workers = workers};
+  return Rewrite{std::make_unique<FileSource>(std::move(present), options, losses_),
+                 std::make_unique<FileSource>(std::move(written), options, losses_), std::move(replacement)};
 }
 
 int64_t DirectorySink::bytes_written() const {

@@ -17,7 +17,20 @@ namespace ladle {
 // A sink that ends in files.
 class FileSink : public Sink {
  public:
+  // For rows that must meet the target's present ones before they are published.
+  struct Rewrite {
+    std::unique_ptr<Source> present;
+    std::unique_ptr<Source> written;
+    std::unique_ptr<FileSink> replacement;  // Takes the columns that both give.
+  };
+
   virtual int64_t bytes_written() const = 0;
+  virtual Publication& publication() = 0;
+  // Writes the rows that it still holds, once its writers have finished. `commit` does so too.
+  virtual void flush() {}
+  // After `flush`, and in place of `commit`, of a sink that adds to its target. Nothing if the target has no files.
+  // Whichever sink then commits stops if another job has changed the target.
+  virtual std::optional<Rewrite> rewrite(size_t workers) = 0;
 };
 
 struct DirectoryOutput {
@@ -45,6 +58,8 @@ class DirectorySink final : public FileSink {
   std::unique_ptr<BatchWriter> open(size_t worker) override;
   void commit() override;
   int64_t bytes_written() const override;
+  Publication& publication() override { return publication_; }
+  std::optional<Rewrite> rewrite(size_t workers) override;
 
  private:
   void require_vacant() const;

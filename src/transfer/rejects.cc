@@ -42,7 +42,11 @@ void Rejects::clear() {
   count_ = 0;
 }
 
-void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, const Losses& losses) {
+void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, Losses& losses) {
+  if (losses.is_rehearsal()) {
+    if (losses.wants_example(Loss::refused)) losses.give_example(Loss::refused, batch.describe(problem, losses));
+    return losses.count_refusal();
+  }
   if (!rejects) throw Error(batch.describe(problem, losses));
   if (rejects->add(batch.locate(problem.row), problem)) return;
   fail("there are more bad rows than --max-errors {} allows, listed in {}; the last: {}", rejects->limit(),

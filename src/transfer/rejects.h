@@ -35,6 +35,7 @@ class Rejects {
 };
 
 // Sets the problem's row aside, or throws if there are no rejects to keep it or too many of them.
-void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, const Losses& losses);
+// A rehearsal only counts it.
+void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& problem, Losses& losses);
 
 }  // namespace ladle

@@ -12,6 +12,7 @@
 #include "core/conform.h"
 #include "core/error.h"
 #include "core/interrupt.h"
+#include "core/throttle.h"
 #include "transfer/progress.h"
 #include "transfer/read_ahead.h"
 #include "transfer/rejects.h"
@@ -27,6 +28,7 @@ class Job {
         sink_(sink),
         losses_(losses),
         rejects_(options.rejects),
+        throttle_(options.throttle),
         workers_(worker_count(source, options.workers)),
         read_ahead_(options.read_ahead.value_or(2 * workers_ <= available_cores() ? 8 : 0)),
         splits_(source.split_count(), workers_) {
@@ -54,6 +56,7 @@ class Job {
       while (true) {
         job_.throw_if_stopped();
         if (auto batch = reader_ ? reader_->next() : std::nullopt) {
+          if (job_.throttle_) job_.throttle_->take(batch->rows);
           conform(*batch, job_.sink_.columns(), job_.losses_);
           return batch;
         }
@@ -126,6 +129,7 @@ class Job {
   Sink& sink_;
   Losses& losses_;
   Rejects* rejects_;
+  Throttle* throttle_;
   size_t workers_;
   size_t read_ahead_;
   SplitQueue splits_;

@@ -10,12 +10,14 @@
 namespace ladle {
 
 class Rejects;
+class Throttle;
 
 struct RunOptions {
   size_t workers = 1;  // At most.
   // Batches that a second thread reads ahead of each writer. Unset: some if there are idle cores, else none.
   std::optional<size_t> read_ahead;
-  Rejects* rejects = nullptr;  // With none, the first problem stops the job.
+  Rejects* rejects = nullptr;    // With none, the first problem stops the job.
+  Throttle* throttle = nullptr;  // Of rows.
   bool shows_progress = true;
 };
 

@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/hashing.h"
 #include "core/strings.h"
 #include "core/value_format.h"
 #include "transfer/runner.h"
 #include "verify/common_type.h"
-#include "verify/hashing.h"
 
 namespace ladle {
 namespace {

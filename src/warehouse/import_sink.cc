@@ -1,6 +1,5 @@
 #include "warehouse/import_sink.h"
 
-#include <absl/strings/str_replace.h>
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 
@@ -14,6 +13,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "core/value_format.h"
+#include "formats/text/field_encoder.h"
 
 namespace ladle {
 namespace {
@@ -68,8 +68,7 @@ ArrayPtr spell(const ArrayPtr& array, const std::optional<std::string>& replacem
     if (view.is_null(row)) {
       out.set_null(row);
     } else if (is_string) {
-      const std::string& text = *replacement;
-      out.set_bytes(row, absl::StrReplaceAll(view.bytes(row), {{"\n", text}, {"\r", text}, {"\1", text}}));
+      out.set_bytes(row, replace_line_breaks(view.bytes(row), *replacement));
     } else if (view.type() == Type::BINARY) {
       out.commit_bytes(row, format_hex(out.reserve_bytes(3 * view.bytes(row).size()), view.bytes(row), ' '));
     } else {
@@ -109,6 +108,9 @@ class ImportSink final : public FileSink {
   std::unique_ptr<BatchWriter> open(size_t worker) override { return std::make_unique<Writer>(*this, worker); }
   void commit() override { table_->commit(); }
   int64_t bytes_written() const override { return table_->bytes_written(); }
+  Publication& publication() override { return table_->publication(); }
+  void flush() override { table_->flush(); }
+  std::optional<Rewrite> rewrite(size_t workers) override { return table_->rewrite(workers); }
 
  private:
   // Where a column of the table's sink comes from.

@@ -64,6 +64,12 @@ void StagedTable::adopt(const PartitionValues& partition, const Location& file, 
   partitions_.at(partition).adopted.push_back({file, std::move(name)});
 }
 
+std::map<PartitionValues, Location> StagedTable::staged_directories() const {
+  std::map<PartitionValues, Location> directories;
+  for (const auto& [values, partition] : partitions_) directories.emplace(values, partition.staged);
+  return directories;
+}
+
 void StagedTable::commit() {
   publication_.commit([&](Journal& journal, CatalogChange& change) { plan(journal, change); });
 }

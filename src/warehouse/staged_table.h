@@ -28,6 +28,10 @@ class StagedTable {
   // Has the commit remove a file that lies elsewhere.
   void consume(const Location& file) { consumed_.push_back(file); }
 
+  // Where each partition's files wait.
+  std::map<PartitionValues, Location> staged_directories() const;
+
+  TablePublication& publication() { return publication_; }
   void commit();
 
  private:

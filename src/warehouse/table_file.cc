@@ -79,12 +79,13 @@ class PlainCsvWriter final : public BatchWriter {
 
 }  // namespace
 
-TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> codec)
+TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> codec, bool is_read_back)
     : spec_(format_of(as_others_see_it(table.storage), table.parameters)),
       columns_(storable_columns(spec_, data_columns(table))),
       is_open_csv_(is_open_csv(table.storage)) {
   if (is_plain_csv(table.storage)) csv_quote_ = format_of(table.storage, table.parameters).dialect.quote;
   if (!spec_.codec) spec_.codec = codec;
+  spec_.is_read_back = is_read_back;
   if (spec_.dialect.skip_lines > 0) {
     fail("cannot write rows to {}: its skip.header.line.count would hide the first ones", table.name.to_string());
   }

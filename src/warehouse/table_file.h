@@ -13,7 +13,7 @@ namespace ladle {
 class TableFileFormat {
  public:
   // `codec` counts if the table names none. Throws if Hive would not show the rows of such files.
-  TableFileFormat(const HiveTable& table, std::optional<Codec> codec);
+  TableFileFormat(const HiveTable& table, std::optional<Codec> codec, bool is_read_back = false);
 
   std::string suffix() const { return spec_.format->suffix(spec_); }
 

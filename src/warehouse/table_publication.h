@@ -29,6 +29,7 @@ class TablePublication {
 
   const HiveTable& table() const { return table_; }
   const Location& root() const { return publication_.root(); }
+  Publication& files() { return publication_; }
   Location stage_for(const Location& destination) { return publication_.stage_for(destination); }
 
   // Where the table or a partition keeps its files. Throws if that is on another file system than the root.

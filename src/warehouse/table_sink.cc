@@ -13,6 +13,7 @@
 #include "warehouse/staged_table.h"
 #include "warehouse/table_file.h"
 #include "warehouse/table_rules.h"
+#include "warehouse/table_source.h"
 
 namespace ladle {
 namespace {
@@ -57,9 +58,10 @@ std::vector<size_t> target_positions(const TableOutput& output, const Columns& t
 class TableSink final : public FileSink {
  public:
   TableSink(Warehouse& warehouse, TableOutput output, size_t source_count, Losses& losses)
-      : output_(std::move(output)),
+      : warehouse_(warehouse),
+        output_(std::move(output)),
         losses_(losses),
-        format_(output_.table, output_.codec),
+        format_(output_.table, output_.codec, output_.is_read_back),
         suffix_(format_.suffix()),
         static_values_(static_values(output_.table, output_.partition)),
         targets_(data_columns(output_.table)) {
@@ -80,9 +82,49 @@ class TableSink final : public FileSink {
 
   std::unique_ptr<BatchWriter> open(size_t worker) override { return std::make_unique<Writer>(*this, worker); }
 
-  void commit() override {
+  Publication& publication() override { return staged_->publication().files(); }
+
+  void flush() override {
     if (sorter_) sorter_->finish();
+  }
+
+  void commit() override {
+    flush();
     staged_->commit();
+  }
+
+  std::optional<Rewrite> rewrite(size_t workers) override {
+    const HiveTable& table = output_.table;
+    TableOutput output = output_;
+    output.overwrite = true;
+    output.columns.clear();
+    auto replacement = std::make_unique<TableSink>(warehouse_, std::move(output), targets_.size(), losses_);
+    const auto watch = [&](const Location& directory) {
+      for (TableSink* sink : {this, replacement.get()}) sink->publication().require_unchanged(directory);
+    };
+    const Location scope = publication().root() /
+                           partition_name(std::span(table.partition_keys).first(static_values_.size()), static_values_);
+    watch(scope);
+    TableScan scan{.partitions = std::vector<PartitionValues>()};
+    if (!table.partition_keys.empty() && output_.creation == TableOutput::Creation::none) {
+      scan.partitions = warehouse_.partitions(table, output_.partition);
+      for (const Location& directory : staged_->publication().directories_of(table, *scan.partitions)) {
+        if (!scope.contains(directory)) watch(directory);
+      }
+    }
+    if (scan.partitions->empty() && !table.partition_keys.empty()) return std::nullopt;
+    std::vector<InputFile> present = list_table_files(warehouse_, table, scan);
+    if (present.empty()) return std::nullopt;
+    // A partition whose rows all move to others must be emptied.
+    for (const PartitionValues& values : *scan.partitions) replacement->staged_->stage(values);
+
+    std::vector<InputFile> written;
+    for (const auto& [values, directory] : staged_->staged_directories()) {
+      std::ranges::move(list_partition_files(table, default_partition(table, values), directory),
+                        std::back_inserter(written));
+    }
+    return Rewrite{read_targets(std::move(present), workers), read_targets(std::move(written), workers),
+                   std::move(replacement)};
   }
 
   int64_t bytes_written() const override {
@@ -106,6 +148,8 @@ class TableSink final : public FileSink {
       }
       batch.columns = std::move(arranged);
       if (!output_) output_ = sink_.open_file({}, static_cast<int64_t>(worker_));
+      // The sorter cannot give a row back, so none may be set aside from here on.
+      if (sink_.sorter_) return write_or_stop(*output_, batch, sink_.losses_);
       output_->write(batch);
     }
 
@@ -119,6 +163,15 @@ class TableSink final : public FileSink {
     std::unique_ptr<BatchWriter> output_;
   };
 
+  std::unique_ptr<Source> read_targets(std::vector<InputFile> files, size_t workers) {
+    auto source = open_table_files(output_.table, std::move(files), {.workers = workers}, losses_);
+    std::vector<size_t> selected;
+    selected.reserve(targets_.size());
+    for (const Column& target : targets_) selected.push_back(column_index(source->columns(), target.name, "the table"));
+    source->select(std::move(selected));
+    return source;
+  }
+
   // Without a number, the file takes its partition's next one.
   std::unique_ptr<BatchWriter> open_file(const PartitionValues& dynamic_values, std::optional<int64_t> number = {}) {
     PartitionValues values = static_values_;
@@ -131,6 +184,7 @@ class TableSink final : public FileSink {
     return format_.create(directory / name, losses_, result);
   }
 
+  Warehouse& warehouse_;
   TableOutput output_;
   Losses& losses_;
   TableFileFormat format_;

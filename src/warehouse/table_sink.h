@@ -29,6 +29,7 @@ struct TableOutput {
   // data columns and then the dynamic keys, in order.
   std::vector<std::string> columns;
   std::optional<Codec> codec;  // For a table that names none.
+  bool is_read_back = false;   // See FormatSpec.
   DirectoryOutput::Naming naming = DirectoryOutput::Naming::hive;
 };
 

@@ -16,12 +16,10 @@
 #include "warehouse/table_rules.h"
 
 namespace ladle {
-namespace {
 
-std::vector<InputFile> list_partition_files(const Cluster& cluster, const HiveTable& table,
-                                            const HivePartition& partition) {
+std::vector<InputFile> list_partition_files(const HiveTable& table, const HivePartition& partition,
+                                            const Location& directory) {
   const FormatSpec spec = format_of(partition.storage, table.parameters);
-  const Location directory = cluster.resolve(partition.storage.location);
   if (!directory.exists()) return {};
   std::vector<PartitionValue> keys;
   for (size_t i = 0; i < partition.values.size(); ++i) {
@@ -38,8 +36,6 @@ std::vector<InputFile> list_partition_files(const Cluster& cluster, const HiveTa
   return files;
 }
 
-}  // namespace
-
 std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& table, const TableScan& scan) {
   require_plain(table);
   const auto lease = TablePublication::recover(warehouse, warehouse.cluster().resolve(table.storage.location));
@@ -51,8 +47,10 @@ std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& t
         warehouse.catalog().find_partitions(table, scan.partitions ? *scan.partitions : warehouse.partitions(table));
   }
   std::vector<std::vector<InputFile>> listings(partitions.size());
-  parallel_for(partitions.size(), kParallelFiles,
-               [&](size_t i) { listings[i] = list_partition_files(warehouse.cluster(), table, partitions[i]); });
+  parallel_for(partitions.size(), kParallelFiles, [&](size_t i) {
+    listings[i] =
+        list_partition_files(table, partitions[i], warehouse.cluster().resolve(partitions[i].storage.location));
+  });
   std::vector<InputFile> files;
   for (std::vector<InputFile>& listing : listings) std::ranges::move(listing, std::back_inserter(files));
   return files;

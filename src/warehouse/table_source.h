@@ -20,6 +20,10 @@ struct TableScan {
 // The table's data files, each with its format and partition values. Refuses views and transactional tables.
 std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& table, const TableScan& scan);
 
+// Those of one partition that lie in the directory.
+std::vector<InputFile> list_partition_files(const HiveTable& table, const HivePartition& partition,
+                                            const Location& directory);
+
 // Reads table_columns(table); FileSource::select prunes them. The source no longer needs the warehouse.
 std::unique_ptr<FileSource> open_table_source(Warehouse& warehouse, const HiveTable& table, const TableScan& scan,
                                               Losses& losses);

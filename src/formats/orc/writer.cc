@@ -223,7 +223,7 @@ class OrcWriter final : public BatchWriter {
     for (size_t i = 0; i < names_.size(); ++i) {
       fill_vector(*batch.columns[i], *root.fields[i], ProblemReporter(losses_, batch.problems, names_[i]));
     }
-    writer_->add(root);
+    if (batch.problems.empty()) writer_->add(root);
   }
 
   void finish() override { writer_->close(); }

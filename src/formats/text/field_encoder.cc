@@ -16,6 +16,10 @@ bool contains(std::string_view text, char byte) { return byte != 0 && text.find(
 
 }  // namespace
 
+std::string replace_line_breaks(std::string_view text, std::string_view replacement) {
+  return absl::StrReplaceAll(text, {{"\n", replacement}, {"\r", replacement}, {"\1", replacement}});
+}
+
 FieldEncoder::FieldEncoder(const TextDialect& dialect, const Column& column, bool is_first, bool is_last)
     : dialect_(dialect),
       null_rule_(dialect, column),
@@ -47,8 +51,7 @@ FieldEncoder::FieldEncoder(const TextDialect& dialect, const Column& column, boo
 void FieldEncoder::encode(std::string_view text, int64_t row, ByteBuffer& out, const ProblemReporter& reporter) const {
   std::string replaced;
   if (replaces_line_breaks_) {
-    const std::string& replacement = dialect_.line_break_replacement.value_or("");
-    replaced = absl::StrReplaceAll(text, {{"\n", replacement}, {"\r", replacement}, {"\1", replacement}});
+    replaced = replace_line_breaks(text, dialect_.line_break_replacement.value_or(""));
     text = replaced;
   }
   if (dialect_.style == Style::csv) return encode_for_csv(text, out);

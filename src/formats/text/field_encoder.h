@@ -13,6 +13,9 @@ namespace ladle {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+// Puts `replacement` in the place of each LF, CR and 0x01.
+std::string replace_line_breaks(std::string_view text, std::string_view replacement);
+
 // Escapes and encloses one column's texts, and reports those that the dialect's reader would not give back.
 class FieldEncoder {
  public:

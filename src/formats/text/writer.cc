@@ -56,6 +56,7 @@ class TextWriter final : public BatchWriter {
       most_bytes += batch.rows * (cell.null.size() + cell.delimiter.size());
       most_bytes += cell.view.holds_bytes() ? cell.view.bytes(0, batch.rows).size() : batch.rows * kMaxScalarText;
     }
+    if (!batch.problems.empty()) return;
     text_.clear();
     char* out = text_.reserve(most_bytes);
     for (int64_t row = 0; row < batch.rows; ++row) out = assemble_row(out, cells, row);

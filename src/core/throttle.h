@@ -14,14 +14,14 @@ namespace ladle {
 class Throttle {
  public:
   // 0 is no limit.
-  explicit Throttle(double bytes_per_second) : rate_(bytes_per_second) {}
+  explicit Throttle(double per_second) : rate_(per_second) {}
 
-  // Waits until those bytes are due.
-  void take(int64_t bytes) {
+  // Waits until that many bytes or rows are due.
+  void take(int64_t amount) {
     using Clock = std::chrono::steady_clock;
     if (rate_ <= 0) return;
     std::unique_lock lock(mutex_);
-    const std::chrono::duration<double> cost(static_cast<double>(bytes) / rate_);
+    const std::chrono::duration<double> cost(static_cast<double>(amount) / rate_);
     const auto due = due_ = std::max(due_, Clock::now()) + std::chrono::duration_cast<Clock::duration>(cost);
     lock.unlock();
     while (Clock::now() < due) {

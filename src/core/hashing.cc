@@ -1,12 +1,14 @@
-#include "verify/hashing.h"
+#include "core/hashing.h"
 
 #include <arrow/array/data.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <bit>
 #include <cmath>
 
 #include "core/column_view.h"
+#include "core/strings.h"
 #include "core/value_format.h"
 
 namespace ladle {
@@ -64,6 +66,27 @@ uint64_t hash_column(const arrow::ArrayData& array, std::span<uint64_t> row_hash
     default:
       return fold([&](int64_t row) { return hash_number(view.integer(row)); });
   }
+}
+
+void RowDigest::add(const Batch& batch) {
+  std::vector<uint64_t> row_hashes(batch.rows);
+  for (size_t i = 0; i < column_sums.size(); ++i) column_sums[i] += hash_column(*batch.columns[i], row_hashes);
+  for (const uint64_t hash : row_hashes) tally.add(hash);
+}
+
+RowDigest& RowDigest::operator+=(const RowDigest& other) {
+  tally += other.tally;
+  for (size_t i = 0; i < column_sums.size(); ++i) column_sums[i] += other.column_sums[i];
+  return *this;
+}
+
+std::string RowDigest::difference_from(const RowDigest& expected, const Columns& columns) const {
+  if (tally.rows != expected.tally.rows) return fmt::format("{} rows, not {}", tally.rows, expected.tally.rows);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < column_sums.size(); ++i) {
+    if (column_sums[i] != expected.column_sums[i]) names.push_back(columns[i].name);
+  }
+  return names.empty() ? "the same values in other rows" : "other values in " + join(names, ", ");
 }
 
 }  // namespace ladle

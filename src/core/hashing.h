@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "core/batch.h"
 
@@ -23,6 +25,21 @@ struct Tally {
     return *this;
   }
   bool operator==(const Tally&) const = default;
+};
+
+// The same with a sum for each column too, which tells where two sets of rows differ.
+struct RowDigest {
+  Tally tally;
+  std::vector<uint64_t> column_sums;
+
+  explicit RowDigest(size_t columns) : column_sums(columns) {}
+
+  void add(const Batch& batch);
+  RowDigest& operator+=(const RowDigest& other);
+  bool operator==(const RowDigest&) const = default;
+
+  // Such as "3 rows, not 4" or "other values in a, b".
+  std::string difference_from(const RowDigest& expected, const Columns& columns) const;
 };
 
 }  // namespace ladle
