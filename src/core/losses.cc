@@ -44,6 +44,21 @@ std::map<std::string, int64_t> Losses::counts() const {
   return counts;
 }
 
+std::string Losses::accepted() const {
+  std::vector<std::string> names;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (accepted_[kind]) names.emplace_back(kNames[kind]);
+  }
+  return join(names, ",");
+}
+
+void Losses::add(const std::map<std::string, int64_t>& counts, int64_t zero_dates) {
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (const auto count = counts.find(std::string(kNames[kind])); count != counts.end()) counts_[kind] += count->second;
+  }
+  zero_dates_ += zero_dates;
+}
+
 void Losses::give_example(Loss loss, std::string example) {
   const auto kind = static_cast<size_t>(loss);
   if (!has_example_[kind].exchange(true)) examples_[kind] = std::move(example);

@@ -45,6 +45,11 @@ class Losses {
   std::string how_to_accept(Loss loss) const;
   std::map<std::string, int64_t> counts() const;
 
+  // For workers in other processes: the constructor's arguments, and a way to add what they counted.
+  std::string accepted() const;
+  Syntax syntax() const { return syntax_; }
+  void add(const std::map<std::string, int64_t>& counts, int64_t zero_dates);
+
   // MySQL's all-zero dates become NULL without a stop, but are counted.
   void count_zero_date() { zero_dates_.fetch_add(1, std::memory_order_relaxed); }
   int64_t zero_dates() const { return zero_dates_; }

@@ -121,6 +121,9 @@ class Connection {
   // Starts a read-only transaction in which to run `sql` or parts of it, and the same in each follower, so that all
   // see the same rows. Drops the followers for which that fails, and logs why.
   virtual void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) = 0;
+  // The same for readers on other hosts: the name by which they join it. Nothing if the database has no such thing.
+  virtual std::optional<std::string> export_snapshot(const std::string& /*sql*/) { return std::nullopt; }
+  virtual void join_snapshot(const std::string& /*name*/, const std::string& /*sql*/) {}
   // For a reader that cannot tell by itself that a column was altered since it was described.
   virtual void require_unchanged_types(const std::string& /*sql*/, const Columns& /*columns*/) {}
   // `columns` come from `find_table` or `describe_query`; any may have been changed to utf8, for the server's text.
