@@ -46,7 +46,7 @@ std::optional<TableInfo> PostgresConnection::find_table(const std::string& name)
   const QueryResult attributes = execute(fmt::format(
       "SELECT format('%I.%I', nspname, relname), relkind = 'v', obj_description(c.oid, 'pg_class'), attnotnull, {}, "
       "col_description(c.oid, attnum), array_position(conkey, attnum), attnum, "
-      "EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) "
+      "EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal), nspname, relname "
       "FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
       "LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped "
       "LEFT JOIN pg_catalog.pg_constraint ON conrelid = c.oid AND contype = 'p' "
@@ -55,7 +55,11 @@ std::optional<TableInfo> PostgresConnection::find_table(const std::string& name)
   if (attributes.rows.empty()) return std::nullopt;
 
   const QueryResult::Row& first = attributes.rows.front();
-  TableInfo table{.name = name, .sql_name = *first[0], .comment = first[2].value_or(""), .is_view = first[1] == "t"};
+  TableInfo table{.name = name,
+                  .sql_name = *first[0],
+                  .schema_and_name = {*first[9], *first[10]},
+                  .comment = first[2].value_or(""),
+                  .is_view = first[1] == "t"};
   table.columns = describe_query("SELECT * FROM " + table.sql_name);
   if (first[7] && table.columns.size() != attributes.rows.size())
     fail("table {} was altered while it was being described", name);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/log.h"
 #include "core/strings.h"
 #include "db/postgres/postgres_connection.h"
 #include "db/sql_text.h"
@@ -11,12 +12,17 @@ namespace ladle {
 namespace {
 
 constexpr const char* kBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+constexpr const char* kExport = "SELECT pg_export_snapshot()";
 
 // TRUNCATE and table rewrites ignore snapshots. This finds a locked relation that one replaced after ours was taken.
 constexpr const char* kReplacedRelation =
     "SELECT 1 FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class c ON c.oid = relation "
     "WHERE pid = pg_backend_pid() AND locktype = 'relation' AND (c.oid IS NULL OR "
     "(relfilenode <> 0 AND relfilenode <> pg_relation_filenode(c.oid))) LIMIT 1";
+
+std::string locking_statement(const std::string& sql) {
+  return fmt::format("SELECT FROM {} q LIMIT 0", parenthesise(sql));
+}
 
 int64_t planned_rows(const std::vector<std::string>& plan) {
   constexpr std::string_view kLabel = " rows=";
@@ -76,10 +82,9 @@ std::optional<TableCut> PostgresConnection::cut_table(const TableInfo& table, co
 
 void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
   constexpr int kAttempts = 5;
-  const std::string take_locks = fmt::format("SELECT FROM {} q LIMIT 0", parenthesise(sql));
   for (int attempt = 1;; ++attempt) {
     run(kBegin);
-    run(take_locks);
+    run(locking_statement(sql));
     if (!execute(kReplacedRelation).scalar()) break;
     if (attempt == kAttempts)
       fail("the table was truncated or rewritten each of the {} times that a snapshot was taken", kAttempts);
@@ -87,15 +92,8 @@ void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std:
   }
   if (followers.empty()) return;
   try {
-    const std::string snapshot = execute("SELECT pg_export_snapshot()").scalar().value_or("");
-    for (const auto& follower : followers) {
-      auto& other = static_cast<PostgresConnection&>(*follower);
-      // Behind a waiting ALTER TABLE, which waits for us, the follower would never get its locks.
-      const std::string script =
-          fmt::format("{}; SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '1s'", kBegin, quote_text(snapshot));
-      other.await(PQsendQuery(other.handle(), script.c_str()));
-      other.run(take_locks);
-    }
+    const std::string snapshot = execute(kExport).scalar().value_or("");
+    for (const auto& follower : followers) follower->join_snapshot(snapshot, sql);
   } catch (const DatabaseError& error) {
     throw_if_interrupted();
     log_fewer_readers(error.what());
@@ -103,6 +101,27 @@ void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std:
     run("ROLLBACK");
     share_snapshot(sql, followers);
   }
+}
+
+std::optional<std::string> PostgresConnection::export_snapshot(const std::string& sql) {
+  std::vector<std::unique_ptr<Connection>> none;
+  share_snapshot(sql, none);
+  try {
+    return execute(kExport).scalar();
+  } catch (const DatabaseError& error) {
+    // Not every server that speaks this protocol can.
+    log::warn("ladle.Snapshot", "{}", error.what());
+    run("ROLLBACK");
+    return std::nullopt;
+  }
+}
+
+void PostgresConnection::join_snapshot(const std::string& name, const std::string& sql) {
+  // Behind a waiting ALTER TABLE, which waits for the snapshot's owner, we would never get our locks.
+  const std::string script =
+      fmt::format("{}; SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '1s'", kBegin, quote_text(name));
+  await(PQsendQuery(handle(), script.c_str()));
+  run(locking_statement(sql));
 }
 
 }  // namespace ladle

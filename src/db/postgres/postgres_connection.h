@@ -43,6 +43,8 @@ class PostgresConnection final : public Connection {
   int64_t estimate_rows(const std::string& sql) override;
   std::optional<TableCut> cut_table(const TableInfo& table, const std::string& where, size_t readers) override;
   void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) override;
+  std::optional<std::string> export_snapshot(const std::string& sql) override;
+  void join_snapshot(const std::string& name, const std::string& sql) override;
 
   // copy_reader.cc
   std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override;
