@@ -10,6 +10,7 @@ namespace ladle {
 std::span<const Tool* const> all_tools() {
   static const std::vector<const Tool*> tools = {
       &create_hive_table_tool(),  // In the order that help lists them.
+      &doctor_tool(),
       &eval_tool(),
       &export_tool(),
       &fs_tool(),

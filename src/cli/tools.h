@@ -7,6 +7,7 @@
 namespace ladle {
 
 const Tool& create_hive_table_tool();
+const Tool& doctor_tool();
 const Tool& eval_tool();
 const Tool& export_tool();
 const Tool& fs_tool();

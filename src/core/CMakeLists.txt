@@ -1,3 +1,2 @@
 ladle_layer(core Arrow::arrow absl::time absl::strings fmt::fmt simdutf::simdutf FastFloat::fast_float Iconv::iconv
             nlohmann_json::nlohmann_json Threads::Threads XxHash::xxhash)
-target_compile_definitions(ladle_core PRIVATE LADLE_ZONEINFO_DIR="${LADLE_ZONEINFO_DIR}")

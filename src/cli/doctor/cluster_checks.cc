@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+
+#include "catalog/catalog.h"
+#include "catalog/embedded/embedded_catalog.h"
+#include "cli/doctor/checks.h"
+#include "core/error.h"
+#include "core/strings.h"
+#include "publish/publication.h"
+#include "storage/kerberos.h"
+#include "storage/user.h"
+
+namespace ladle::doctor {
+namespace {
+
+constexpr const char* kKerberosCure =
+    "run kinit, or pass --principal and --keytab; the realm's KDC must be in /etc/krb5.conf or $KRB5_CONFIG";
+constexpr const char* kAuthorityCure = "put the PEM file of the server's authority in ladle.tls.ca or $SSL_CERT_FILE";
+
+// The same cluster, but a server that is away is reported rather than waited for.
+Cluster impatient_cluster(const Invocation& invocation) {
+  Cluster::Options options{.directory = invocation.arguments().value("cluster"),
+                           .overrides = invocation.cluster().settings()};
+  options.overrides.set("ladle.retry.seconds", "1");
+  if (!options.overrides.get("ladle.timeout.seconds")) options.overrides.set("ladle.timeout.seconds", "20");
+  return Cluster(options);
+}
+
+Location nearest_existing(Location location) {
+  while (location.path() != "/" && !location.exists()) location = location.parent();
+  return location;
+}
+
+class ClusterChecks {
+ public:
+  ClusterChecks(const Invocation& invocation, Findings& findings)
+      : arguments_(invocation.arguments()), cluster_(impatient_cluster(invocation)), findings_(findings) {}
+
+  void run() {
+    findings_.pass("cluster", cluster_.description());
+    if (!check_identity()) return;
+    const bool has_files = check_file_system();
+    if (has_files) check_writing(Verdict::warning, "home", [&] { return cluster_.resolve("."); });
+    if (const auto target = arguments_.value("target-dir"))
+      check_writing(Verdict::failure, "target", [&] { return cluster_.resolve(*target); });
+    const std::optional<std::string> tables = check_catalog();
+    const Verdict verdict = arguments_.has("hive-database") ? Verdict::failure : Verdict::warning;
+    if (has_files)
+      check_writing(verdict, "warehouse", [&] { return tables ? cluster_.resolve(*tables) : cluster_.warehouse(); });
+  }
+
+ private:
+  bool check_identity() {
+    const Configuration& settings = cluster_.settings();
+    const bool uses_kerberos =
+        equals_ignoring_case(settings.get("hadoop.security.authentication").value_or(""), "kerberos") ||
+        settings.is_true("hive.metastore.sasl.enabled");
+    return findings_.attempt(
+        Verdict::failure, "identity", {{"kerberos", kKerberosCure}, {"keytab", kKerberosCure}}, [&] {
+          // Who we are does not depend on the service.
+          user_ = uses_kerberos ? KerberosContext(settings, "HTTP", "localhost").principal() : login_name();
+          const auto other = environment("HADOOP_PROXY_USER");
+          findings_.pass("identity", fmt::format("{}{}, {} Kerberos", user_, other ? " on behalf of " + *other : "",
+                                                 uses_kerberos ? "with" : "without"));
+          user_ = other.value_or(user_.substr(0, user_.find_first_of("/@")));
+        });
+  }
+
+  bool check_file_system() {
+    const std::initializer_list<Remedy> remedies = {
+        {"kerberos", kKerberosCure},
+        {"cannot verify", kAuthorityCure},
+        {"impersonate", "allow this user in the cluster's hadoop.proxyuser settings, or unset HADOOP_PROXY_USER"},
+        {"aws error", "check fs.s3a.endpoint, the keys and the bucket's policy"},
+        {"",
+         "check fs.defaultFS and dfs.namenode.http-address, start the NameNode, and open its HTTP port to this "
+         "machine; or name a gateway in ladle.webhdfs.url"}};
+    return findings_.attempt(Verdict::failure, "files", remedies, [&] {
+      const Location root = cluster_.resolve("/");
+      if (!root.exists()) fail("{} does not exist", root.to_string());
+      findings_.pass("files", root.to_string() + " answers");
+    });
+  }
+
+  // Stages a file as a job would, and never publishes it. A missing directory is not created.
+  void check_writing(Verdict verdict, std::string_view topic, const std::function<Location()>& locate) {
+    std::optional<Location> wanted;
+    if (!findings_.attempt(verdict, topic, {{"", "check the path, and that its server is up"}},
+                           [&] { wanted = locate(); }))
+      return;
+    const std::string path = wanted->path();
+    const std::string access_cure =
+        wanted->file_system().identity() == local_file_system()->identity()
+            ? fmt::format("create {} and let this user write in it", path)
+            : fmt::format(
+                  "have an administrator create {} and let {} write in it: hdfs dfs -mkdir -p, then -chown or "
+                  "-setfacl; on S3, the bucket's policy",
+                  path, user_);
+    const Remedy quota = {"quota", "remove files, or have an administrator raise the quota with hdfs dfsadmin"};
+    std::optional<Publication> publication;
+    Location probe;
+    const auto stage = [&] {
+      publication.emplace(nearest_existing(*wanted) / ".ladle-doctor");
+      probe = publication->stage_for(publication->root()) / "probe";
+    };
+    // The NameNode alone makes directories; only a file's content shows that the DataNodes can be reached.
+    const auto write_and_read = [&] {
+      probe.write_new(path);
+      if (probe.read_all() != path) fail("{} does not read back as it was written", probe.to_string());
+      const std::string owner = probe.stat().value_or(FileInfo()).owner;
+      findings_.pass(topic,
+                     fmt::format("can write to {}{}", wanted->to_string(), owner.empty() ? "" : ", as " + owner));
+    };
+    const Remedy data_nodes = {"",
+                               "free some space, and open the DataNodes' HTTP ports to this machine, under the names "
+                               "that the NameNode gives; or name a gateway in ladle.webhdfs.url"};
+    if (findings_.attempt(verdict, topic,
+                          {quota,
+                           {"safe mode", "wait, or run hdfs dfsadmin -safemode leave"},
+                           {"cannot verify", kAuthorityCure},
+                           {"connect", data_nodes.cure},
+                           {"", access_cure}},
+                          stage)) {
+      findings_.attempt(Verdict::failure, topic, {quota, data_nodes}, write_and_read);
+    }
+  }
+
+  // Returns where the tables of --hive-database go.
+  std::optional<std::string> check_catalog() {
+    const std::string name = to_lower(arguments_.value("hive-database").value_or(std::string(kDefaultDatabase)));
+    const std::string creation = fmt::format("check --hive-database, or run CREATE DATABASE {} in ladle sql", name);
+    if (cluster_.is_embedded() && !has_embedded_catalog(cluster_.state_directory())) {
+      findings_.pass("catalog", "none yet; the first table creates it");
+      if (name != kDefaultDatabase)
+        findings_.add(Verdict::failure, "catalog", "there is no database " + name, creation);
+      return std::nullopt;
+    }
+    const bool is_configured = cluster_.is_embedded() || !cluster_.settings().get_list("hive.metastore.uris").empty();
+    const std::initializer_list<Remedy> remedies = {
+        {"there is no database", creation},
+        {"name no metastore", "only Hive tables need one; copy hive-site.xml beside the other site files"},
+        {"kerberos", kKerberosCure},
+        {"cannot verify", kAuthorityCure},
+        {"", cluster_.is_embedded()
+                 ? "let this user write to the file, and use the release of ladle that made it"
+                 : "check hive.metastore.uris and hive.metastore.sasl.enabled against the server's, start the "
+                   "metastore, and open its port to this machine"}};
+    std::optional<std::string> location;
+    const bool is_needed = is_configured || arguments_.has("hive-database");
+    findings_.attempt(is_needed ? Verdict::failure : Verdict::warning, "catalog", remedies, [&] {
+      const std::unique_ptr<Catalog> catalog = open_catalog(cluster_);
+      const std::optional<HiveDatabase> database = catalog->find_database(name);
+      if (!database) fail("there is no database {}{}", name, did_you_mean(name, catalog->list_databases()));
+      findings_.pass("catalog", fmt::format("database {} has {} table(s)", name, catalog->list_tables(name).size()));
+      if (arguments_.has("hive-database") && !database->location.empty()) location = database->location;
+    });
+    return location;
+  }
+
+  const Arguments& arguments_;
+  Cluster cluster_;
+  Findings& findings_;
+  std::string user_;
+};
+
+}  // namespace
+
+void check_cluster(Invocation& invocation, Findings& findings) { ClusterChecks(invocation, findings).run(); }
+
+}  // namespace ladle::doctor

@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+#include <mysql.h>
+
+#include "core/strings.h"
+#include "db/examiner.h"
+#include "db/loader.h"
+#include "db/mysql/mysql_connection.h"
+
+namespace ladle {
+namespace {
+
+class MysqlExaminer final : public Examiner {
+ public:
+  explicit MysqlExaminer(MysqlConnection& connection) : connection_(connection), user_(value_of("CURRENT_USER()")) {
+    connection_.execute("SET lock_wait_timeout = 5");
+  }
+
+  std::string identity() override {
+    return fmt::format("{} on {} {}, {} TLS", user_, mariadb_connection(connection_.handle()) ? "MariaDB" : "MySQL",
+                       value_of("VERSION()"), mysql_get_ssl_cipher(connection_.handle()) ? "with" : "without");
+  }
+
+  std::string grant(std::string_view privileges, std::string_view sql_name) override {
+    const size_t at = user_.rfind('@');
+    return fmt::format("GRANT {} ON {} TO {}@{};", privileges, sql_name, connection_.quote_text(user_.substr(0, at)),
+                       connection_.quote_text(user_.substr(at + 1)));
+  }
+
+  std::optional<Obstacle> prevents_writing(const TableInfo& table) override {
+    if (is_on("read_only"))
+      return Obstacle{"the server is read-only", "connect to the primary, or SET GLOBAL read_only = OFF;"};
+    if (!has_transactions(table))
+      return Obstacle{"it has no transactions, so an export needs --lossy transactions", engine_cure(table)};
+    const std::vector<std::string> missing = missing_privileges(table);
+    if (missing.empty()) return std::nullopt;
+    return Obstacle{"the user lacks " + join(missing, ", "), grant(join(missing, ", "), table.sql_name)};
+  }
+
+  std::string snapshot_cure(const TableInfo& table) override {
+    if (!has_transactions(table)) return engine_cure(table);
+    return "let long transactions that write to the table end, and " +
+           grant("LOCK TABLES", connection_.quote_name(table.schema_and_name.first) + ".*");
+  }
+
+  std::string_view bulk_loader() const override { return "LOAD DATA LOCAL"; }
+
+  std::optional<Obstacle> prevents_bulk_loading(const TableInfo& table) override {
+    if (connection_.settings().url.flag("allowLoadLocalInfile") == false)
+      return Obstacle{"the URL forbids it", "remove allowLoadLocalInfile=false"};
+    if (!is_on("local_infile"))
+      return Obstacle{"the server has local_infile off",
+                      "put local_infile=ON in my.cnf, and SET GLOBAL local_infile = ON;"};
+    if (table.is_view) return Obstacle{"it is a view", "export to a plain table"};
+    if (!has_transactions(table)) return Obstacle{"a bad load could not be rolled back", engine_cure(table)};
+    return std::nullopt;
+  }
+
+ private:
+  std::string value_of(const std::string& selection) {
+    return connection_.execute("SELECT " + selection).scalar().value_or("");
+  }
+
+  bool is_on(const std::string& variable) {
+    const std::string value = value_of("@@" + variable);
+    return value != "0" && value != "OFF";
+  }
+
+  bool has_transactions(const TableInfo& table) { return connection_.inspect_for_load(table).has_transactions; }
+
+  static std::string engine_cure(const TableInfo& table) {
+    return fmt::format("ALTER TABLE {} ENGINE = InnoDB;", table.sql_name);
+  }
+
+  // The grant tables do not show what roles and wildcards give, but the server checks a statement as it prepares it.
+  std::vector<std::string> missing_privileges(const TableInfo& table) {
+    Columns stored = table.columns;
+    std::erase_if(stored, [](const Column& column) { return column.generated; });
+    const std::string columns = column_list(connection_, stored);
+    const std::string first = connection_.quote_name(stored.at(0).name);
+    std::vector<std::string> missing;
+    for (const std::string& sql :
+         {fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0}", table.sql_name, columns),
+          fmt::format("UPDATE {0} SET {1} = {1}", table.sql_name, first), "DELETE FROM " + table.sql_name}) {
+      try {
+        connection_.prepare(sql + " WHERE FALSE");
+      } catch (const DatabaseError& error) {
+        if (std::string_view(error.what()).find("denied") == std::string_view::npos) throw;
+        missing.push_back(sql.substr(0, sql.find(' ')));
+      }
+    }
+    return missing;
+  }
+
+  MysqlConnection& connection_;
+  std::string user_;
+};
+
+}  // namespace
+
+std::unique_ptr<Examiner> examiner_of(MysqlConnection& connection) {
+  return std::make_unique<MysqlExaminer>(connection);
+}
+
+}  // namespace ladle

@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+#include <libpq-fe.h>
+
+#include "core/strings.h"
+#include "db/examiner.h"
+#include "db/postgres/postgres_connection.h"
+
+namespace ladle {
+namespace {
+
+class PostgresExaminer final : public Examiner {
+ public:
+  explicit PostgresExaminer(PostgresConnection& connection)
+      : connection_(connection), role_(value_of("quote_ident(current_user)")) {
+    connection_.execute("SET lock_timeout = '5s'");
+  }
+
+  std::string identity() override {
+    return fmt::format("{} on PostgreSQL {}, {} TLS", role_, value_of("current_setting('server_version')"),
+                       PQsslInUse(connection_.handle()) ? "with" : "without");
+  }
+
+  std::string grant(std::string_view privileges, std::string_view sql_name) override {
+    return fmt::format("GRANT {} ON {} TO {};", privileges, sql_name, role_);
+  }
+
+  std::optional<Obstacle> hides_rows(const TableInfo& table) override {
+    if (!holds("row_security_active(oid)", table)) return std::nullopt;
+    return Obstacle{"row security applies, so an import gets only the rows that its policies show", bypass()};
+  }
+
+  std::optional<Obstacle> prevents_writing(const TableInfo& table) override {
+    if (value_of("current_setting('transaction_read_only')") == "on") {
+      return Obstacle{
+          "the session is read-only",
+          fmt::format("connect to the primary, or ALTER ROLE {} SET default_transaction_read_only = off;", role_)};
+    }
+    std::vector<std::string> missing;
+    for (const char* privilege : {"INSERT", "UPDATE", "DELETE"}) {
+      if (!holds(fmt::format("has_table_privilege(oid, '{}')", privilege), table)) missing.emplace_back(privilege);
+    }
+    if (missing.empty()) return std::nullopt;
+    return Obstacle{"the user lacks " + join(missing, ", "), grant(join(missing, ", "), table.sql_name)};
+  }
+
+  std::string snapshot_cure(const TableInfo& /*table*/) override {
+    return fmt::format(
+        "connect to one server, not through a balancer, and GRANT EXECUTE ON FUNCTION pg_export_snapshot TO {};",
+        role_);
+  }
+
+  std::string_view bulk_loader() const override { return "COPY"; }
+
+  std::optional<Obstacle> prevents_bulk_loading(const TableInfo& table) override {
+    if (holds("relhasrules", table))
+      return Obstacle{"it is a view or has rules, which COPY would pass over", "export to a plain table"};
+    if (holds("row_security_active(oid)", table)) return Obstacle{"COPY cannot obey row security", bypass()};
+    return std::nullopt;
+  }
+
+ private:
+  std::string value_of(const std::string& selection) {
+    return connection_.execute("SELECT " + selection).scalar().value_or("");
+  }
+
+  bool holds(std::string_view condition, const TableInfo& table) {
+    return value_of(fmt::format("{} FROM pg_catalog.pg_class WHERE oid = {}::regclass", condition,
+                                connection_.quote_text(table.sql_name))) == "t";
+  }
+
+  std::string bypass() const {
+    return fmt::format("if the policies are not meant for this user, ALTER ROLE {} BYPASSRLS;", role_);
+  }
+
+  PostgresConnection& connection_;
+  std::string role_;
+};
+
+}  // namespace
+
+std::unique_ptr<Examiner> examiner_of(PostgresConnection& connection) {
+  return std::make_unique<PostgresExaminer>(connection);
+}
+
+}  // namespace ladle
