@@ -14,6 +14,7 @@ dependencies:
   - libpq=18
   - mariadb-connector-c=3.4
   - libsqlite=3
+  - unixodbc=2.3
   - libduckdb=1.5
   - libabseil
   - libiconv=1
@@ -28,5 +29,6 @@ dependencies:
   - libcurl=8
   - krb5=1
   - tzdata
+  - libboost-headers=1.91
   - gtest=1.17
   - rapidcheck=2023.4.13

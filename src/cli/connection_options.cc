@@ -4,6 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
@@ -100,7 +101,14 @@ ConnectionSettings read_connection_settings(Invocation& invocation, ConnectionSe
                               .schema = arguments.extra_value("schema").value_or(""),
                               .time_zone = arguments.value("time-zone"),
                               .source_encoding = arguments.text("source-encoding"),
-                              .purpose = purpose};
+                              .purpose = purpose,
+                              .relaxed_isolation = arguments.has("relaxed-isolation"),
+                              .table_hints = arguments.extra_value("table-hints").value_or(""),
+                              .identity_insert = std::ranges::any_of(arguments.extra(), [](const std::string& word) {
+                                return word == "--identity-insert" || word == "-identity-insert";
+                              })};
+  if (settings.url.scheme == "oracle" && !settings.time_zone)
+    settings.time_zone = invocation.cluster().settings().get("oracle.sessionTimeZone").value_or("UTC");
   if (settings.time_zone) settings.time_zone = TimeZone::named(*settings.time_zone).name();
   // The parameter file beats the flags, which beat the URL, which beats the environment.
   auto& properties = settings.url.properties;

@@ -4,10 +4,13 @@
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
 #include <mutex>
+
+#include "core/strings.h"
 
 namespace ladle::log {
 namespace {
@@ -25,6 +28,46 @@ void emit(std::string_view text, bool is_status) {
   status_shown = is_status && !text.empty();
 }
 
+// The value after an equals sign, if its name says that it is a secret.
+std::string_view secret_value(std::string_view text, size_t equals) {
+  constexpr std::array<std::string_view, 4> kEndings = {"password", "pwd", "token", "secret"};
+  const std::string_view before = absl::StripTrailingAsciiWhitespace(text.substr(0, equals));
+  if (std::ranges::none_of(kEndings, [&](std::string_view ending) { return before.ends_with(ending); })) return {};
+  const std::string_view rest = text.substr(equals + 1);
+  size_t end = 0;
+  if (absl::StripLeadingAsciiWhitespace(rest).starts_with('{')) {
+    for (end = rest.find('}'); end != std::string_view::npos && rest.substr(end).starts_with("}}");) {
+      end = rest.find('}', end + 2);
+    }
+  }
+  // Where semicolons separate the values, one may hold a space or an ampersand.
+  const size_t separator = before.find_last_of("?&;:\n");
+  const bool is_attribute = separator != std::string_view::npos && (text[separator] == ';' || text[separator] == ':') &&
+                            trim(before.substr(separator + 1)).find(' ') == std::string_view::npos;
+  return rest.substr(0, rest.find_first_of(is_attribute ? ";\n" : "&; \n", end));
+}
+
+// The password of a JDBC URL's //user:password@host or Oracle's user/password@host, given the colon before those.
+std::string_view secret_in_login(std::string_view text, size_t colon) {
+  const std::string_view before = text.substr(0, colon);
+  const size_t jdbc = before.rfind("jdbc:");
+  if (jdbc == std::string_view::npos) return {};
+  const std::string_view scheme = before.substr(jdbc + 5);
+  std::string_view rest = text.substr(colon + 1);
+  const bool is_oracle = scheme == "oracle:thin" || scheme == "oracle:oci" || scheme == "oracle:oci8";
+  if (is_oracle) {
+    rest = rest.substr(0, rest.find('\n'));
+  } else if (rest.starts_with("//") && scheme != "sqlserver" && scheme.find_first_of(": ") == std::string_view::npos) {
+    rest = rest.substr(0, rest.find_first_of("/? \n", 2));
+  } else {
+    return {};
+  }
+  const size_t separator = rest.find(is_oracle ? '/' : ':');
+  const size_t at = rest.rfind('@');
+  if (at == std::string_view::npos || separator >= at || rest.starts_with('@')) return {};
+  return rest.substr(separator + 1, at - separator - 1);
+}
+
 }  // namespace
 
 void set_threshold(Level level) { threshold = level; }
@@ -39,14 +82,18 @@ void write(Level level, std::string_view logger, std::string_view message) {
 void show_status(std::string_view text) { emit(text, true); }
 
 std::string redact(std::string_view text) {
-  constexpr std::string_view kKey = "password=";
   const std::string lower = absl::AsciiStrToLower(text);
   std::string result;
   size_t copied = 0;
-  for (size_t key = lower.find(kKey); key != std::string::npos; key = lower.find(kKey, copied)) {
-    const size_t value = key + kKey.size();
-    result.append(text.substr(copied, value - copied)).append("***");
-    copied = std::min(text.find_first_of("&; \n", value), text.size());
+  for (size_t at = 0; at < text.size(); ++at) {
+    const std::string_view secret = text[at] == '='   ? secret_value(lower, at)
+                                    : text[at] == ':' ? secret_in_login(lower, at)
+                                                      : std::string_view();
+    if (!secret.data()) continue;
+    const size_t begin = secret.data() - lower.data();
+    result.append(text.substr(copied, begin - copied)).append("***");
+    copied = begin + secret.size();
+    at = copied - 1;
   }
   return result.append(text.substr(copied));
 }

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
 #include "db/mysql/mysql_connection.h"
 #include "db/postgres/postgres_connection.h"
+#include "db/sql_text.h"
 #include "db/sqlite/sqlite_connection.h"
 
 namespace ladle {
@@ -18,6 +21,16 @@ std::unique_ptr<Connection> connect(const ConnectionSettings& settings) {
   if (scheme == "postgresql") return std::make_unique<PostgresConnection>(settings);
   if (scheme == "sqlite") return std::make_unique<SqliteConnection>(settings);
   fail("jdbc:{} is not supported; the databases are jdbc:mysql, jdbc:mariadb, jdbc:postgresql and jdbc:sqlite", scheme);
+}
+
+std::string Connection::sample_query(const std::string& quoted_name, const std::string& from, int64_t rows) const {
+  return sample_with_limit(quoted_name, from, random_function(), rows);
+}
+
+void Connection::transact(TransactionStep step) {
+  constexpr std::array kStatements = {"SAVEPOINT ladle", "RELEASE SAVEPOINT ladle", "ROLLBACK TO SAVEPOINT ladle",
+                                      "SELECT 1", "COMMIT"};
+  execute(kStatements.at(static_cast<size_t>(step)));
 }
 
 std::vector<std::string> QueryResult::first_column() const {

@@ -29,6 +29,9 @@ struct ConnectionSettings {
   std::optional<std::string> time_zone;  // --time-zone
   std::string source_encoding;           // --source-encoding
   Purpose purpose = Purpose::statements;
+  bool relaxed_isolation = false;  // --relaxed-isolation
+  std::string table_hints;         // -- --table-hints
+  bool identity_insert = false;    // -- --identity-insert
 };
 
 class DatabaseError : public Error {
@@ -86,6 +89,9 @@ struct TableCut {
 // What became of the transactions that were writing to some tables.
 enum class Writers : uint8_t { finished, still_open, unseen };
 
+// What a load does with its transaction. There is one savepoint at a time.
+enum class TransactionStep : uint8_t { savepoint, release_savepoint, roll_back_to_savepoint, check_connection, commit };
+
 // With fewer rows, another connection costs more than it saves.
 inline constexpr int64_t kFewestRowsPerReader = 100;
 
@@ -104,6 +110,8 @@ class Connection {
   // SQL for a value of the column, as `execute` gave it.
   virtual std::string literal(const Column& column, std::string_view text) const = 0;
   virtual std::string_view random_function() const { return "random()"; }
+  // A query for random values of a column, in their order. Empty if the database has none.
+  virtual std::string sample_query(const std::string& quoted_name, const std::string& from, int64_t rows) const;
   // What lets INSERT ... SELECT set an identity column.
   virtual std::string_view overriding_clause() const { return ""; }
 
@@ -112,6 +120,8 @@ class Connection {
   virtual std::optional<TableInfo> find_table(const std::string& name) = 0;
   virtual Columns describe_query(const std::string& sql) = 0;
 
+  // Whether an import may use several connections at all. If not, logs why.
+  virtual bool reads_in_parallel() const { return true; }
   // From statistics: cheap, and maybe far off.
   virtual int64_t estimate_rows(const std::string& sql) = 0;
   // Chunks along the table's cheapest access path, which hold each row once whatever is written meanwhile.
@@ -151,6 +161,7 @@ class Connection {
   virtual void begin_load(bool has_siblings) = 0;
   // Keeps other writers out of the table until the transaction ends, without blocking readers.
   virtual void exclude_writers(const TableInfo& /*table*/) {}
+  virtual void transact(TransactionStep step);
   virtual std::unique_ptr<Loader> open_loader(const LoadTarget& target) = 0;
 };
 

@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/error.h"
 #include "core/number_parse.h"
 #include "core/strings.h"
+#include "db/vendor_urls.h"
 
 namespace ladle {
-namespace {
 
-JdbcUrl::Host parse_host(std::string_view text) {
+JdbcUrl::Host JdbcUrl::Host::parse(std::string_view text) {
   const size_t bracket = text.starts_with('[') ? text.find(']') : std::string_view::npos;
   const size_t colon = text.find(':', bracket == std::string_view::npos ? 0 : bracket);
   JdbcUrl::Host host{
@@ -22,9 +24,8 @@ JdbcUrl::Host parse_host(std::string_view text) {
   return host;
 }
 
-}  // namespace
-
 JdbcUrl JdbcUrl::parse(std::string_view text) {
+  if (auto url = parse_vendor_url(text)) return std::move(*url);
   constexpr std::string_view kPrefix = "jdbc:";
   const size_t scheme_end = text.find(':', kPrefix.size());
   if (!text.starts_with(kPrefix) || scheme_end == std::string_view::npos) {
@@ -58,7 +59,7 @@ JdbcUrl JdbcUrl::parse(std::string_view text) {
   }
   // Other vendors' properties follow a semicolon, and may hold a password.
   for (const std::string& host : split(authority.substr(0, authority.find(';')), ','))
-    url.hosts.push_back(parse_host(host));
+    url.hosts.push_back(Host::parse(host));
   url.database = percent_decode(text.substr(std::min(slash + 1, text.size())));
   return url;
 }

@@ -21,9 +21,9 @@ constexpr std::string_view kLogger = "ladle.Splitter";
 
 // A word with which two runs of a query may give different rows, even in one snapshot.
 std::optional<std::string> unrepeatable_word(std::string_view sql) {
-  static const std::set<std::string> kWords = {"limit",           "offset", "fetch",  "tablesample", "over",
-                                               "any_value",       "rand",   "random", "uuid",        "uuid_short",
-                                               "gen_random_uuid", "nextval"};
+  static const std::set<std::string> kWords = {
+      "limit",      "offset",          "fetch",   "tablesample", "over",   "any_value",   "rand",  "random",  "uuid",
+      "uuid_short", "gen_random_uuid", "nextval", "top",         "rownum", "dbms_random", "newid", "sys_guid"};
   for (const std::string& word : words_of(sql)) {
     if (kWords.contains(to_lower(word))) return word;
   }
@@ -212,7 +212,11 @@ class Planner {
 
 }  // namespace
 
-ReadPlan plan_read(Connection& connection, const Selection& selection) { return Planner(connection, selection).plan(); }
+ReadPlan plan_read(Connection& connection, const Selection& selection) {
+  Selection possible = selection;
+  if (possible.readers > 1 && !connection.reads_in_parallel()) possible.readers = 1;
+  return Planner(connection, possible).plan();
+}
 
 std::string ReadPlan::describe(const Columns& stored_as) const {
   size_t name_width = 0;

@@ -54,9 +54,9 @@ Buckets ordered_buckets(const std::vector<std::string>& values) {
 
 ColumnSample ColumnSample::draw(Connection& connection, const std::string& from, const Column& column) {
   ColumnSample sample{column};
-  QueryResult result = connection.execute(
-      fmt::format("SELECT c FROM (SELECT {} AS c FROM {} ORDER BY {} LIMIT {}) s ORDER BY c",
-                  connection.quote_name(column.name), from, connection.random_function(), kSampleRows));
+  const std::string sql = connection.sample_query(connection.quote_name(column.name), from, kSampleRows);
+  if (sql.empty()) return sample;
+  QueryResult result = connection.execute(sql);
   for (QueryResult::Row& row : result.rows) {
     if (row[0]) {
       sample.values.push_back(std::move(*row[0]));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ std::string all_of(std::initializer_list<std::string_view> conditions);
 
 // " WHERE condition", or nothing for an empty one.
 std::string where_clause(std::string_view condition);
+
+// Connection::sample_query, for the databases that have LIMIT.
+std::string sample_with_limit(std::string_view name, std::string_view from, std::string_view random, int64_t rows);
 
 // The standard's X'00ff'.
 std::string hex_literal(std::string_view bytes);

@@ -30,12 +30,12 @@ std::unique_ptr<BatchWriter> DatabaseSink::open(size_t worker) {
 
 void DatabaseSink::commit() {
   // A connection that was lost while it waited for its siblings must be found before any of them commits.
-  for (const auto& connection : connections_) connection->execute("SELECT 1");
+  for (const auto& connection : connections_) connection->transact(TransactionStep::check_connection);
   const Uninterruptible uninterruptible;
   if (connections_.size() > 1 && options_.note) return commit_in_turn(*options_.note);
   for (const auto& connection : connections_) {
     try {
-      connection->execute("COMMIT");
+      connection->transact(TransactionStep::commit);
     } catch (const DatabaseError& error) {
       if (error.kind() != DatabaseError::Kind::other) throw Error(error.what());
       fail("the commit failed, and the table has either all of the rows or none: {}", error.what());
@@ -52,7 +52,7 @@ void DatabaseSink::commit_in_turn(CommitNote& note) {
   note.begin(parts);
   for (size_t i = 0; i < connections_.size(); ++i) {
     try {
-      connections_[i]->execute("COMMIT");
+      connections_[i]->transact(TransactionStep::commit);
     } catch (const Error& error) {
       fail("a commit failed ({}), so {} may hold only some of the rows. {}", error.what(), target_.table.name,
            note.describe());

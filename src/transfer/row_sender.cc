@@ -95,10 +95,10 @@ class RowSender final : public BatchWriter {
 
   void send(const Batch& batch, const Rows& rows, Indexes* orphans) {
     if (!target_.facts.has_transactions) return send_without_savepoint(batch, rows);
-    connection_.execute("SAVEPOINT ladle");
+    connection_.transact(TransactionStep::savepoint);
     try {
       const LoadCounts counts = apply(rows);
-      connection_.execute("RELEASE SAVEPOINT ladle");
+      connection_.transact(TransactionStep::release_savepoint);
       counts_ += counts;
       return;
     } catch (const DatabaseError& error) {
@@ -109,8 +109,8 @@ class RowSender final : public BatchWriter {
       }
       if (rows.indexes.size() == 1 && lacks_parent && orphans) orphans->push_back(rows.indexes[0]);
     }
-    connection_.execute("ROLLBACK TO SAVEPOINT ladle");
-    connection_.execute("RELEASE SAVEPOINT ladle");
+    connection_.transact(TransactionStep::roll_back_to_savepoint);
+    connection_.transact(TransactionStep::release_savepoint);
     if (rows.indexes.size() == 1) return;
     const size_t half = rows.indexes.size() / 2;
     send(batch, rows.part(0, half), orphans);

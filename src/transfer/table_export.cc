@@ -257,7 +257,7 @@ LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& t
            counts.inserted);
     }
     const Uninterruptible uninterruptible;
-    mover->execute("COMMIT");
+    mover->transact(TransactionStep::commit);
   } catch (const Error& error) {
     fail("cannot move the rows from {0} to {1}: {2}. They stay in {0}; a rerun needs --clear-staging-table",
          staging.table.name, table_.name, error.what());

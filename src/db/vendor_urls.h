@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/jdbc_url.h"
+
+namespace ladle {
+
+// One name=value of an ODBC connection string, or of SQL Server's or DB2's URL.
+struct Attribute {
+  std::string name;
+  std::string value;     // Without its braces.
+  std::string spelling;  // The value as it was written.
+};
+
+// Splits at the semicolons outside braces.
+std::vector<Attribute> parse_attributes(std::string_view text);
+
+// The URL property that an attribute sets: its name in lower case, or `user` or `password` for any spelling of those.
+std::string property_name(const Attribute& attribute);
+
+// For `odbc:` and the URLs of Oracle, SQL Server and DB2, which have grammars of their own. Nothing for any other.
+std::optional<JdbcUrl> parse_vendor_url(std::string_view text);
+
+}  // namespace ladle
