@@ -13,3 +13,4 @@ dependencies:
   - openjdk=21
   - bubblewrap=0.11
   - zsh=5
+  - groff=1
