@@ -48,29 +48,14 @@ class EngineSource final : public Source {
   Columns columns_;
 };
 
-// A table's rows under the names that the select list gives its columns.
-class RenamedSource final : public Source {
- public:
-  RenamedSource(std::unique_ptr<Source> table, Columns columns)
-      : table_(std::move(table)), columns_(std::move(columns)) {}
-
-  const Columns& columns() const override { return columns_; }
-  size_t split_count() const override { return table_->split_count(); }
-  int64_t estimated_rows() const override { return table_->estimated_rows(); }
-  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override { return table_->open(worker, split); }
-
- private:
-  std::unique_ptr<Source> table_;
-  Columns columns_;
-};
-
 }  // namespace
 
 std::unique_ptr<Source> open_query(const Query& query, const QueryContext& context) {
   auto engine = make_engine(context);
   auto [translation, shortcut] = QueryTranslator(*engine, context).translate(query);
-  if (shortcut) return std::make_unique<RenamedSource>(std::move(shortcut), std::move(translation.columns));
-  return std::make_unique<EngineSource>(std::move(engine), std::move(translation));
+  if (!shortcut) return std::make_unique<EngineSource>(std::move(engine), std::move(translation));
+  shortcut->present_as(std::move(translation.columns));
+  return std::move(shortcut);
 }
 
 std::unique_ptr<Source> open_values(const ValueRows& rows, const QueryContext& context) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <pugixml.hpp>
+#include <ranges>
 #include <utility>
 
 #include "core/error.h"
@@ -71,6 +72,11 @@ int64_t Configuration::get_count(std::string_view name, int64_t otherwise) const
   const auto count = text ? to_integer(*text) : otherwise;
   if (!count || *count < 0 || *count > kLargest) fail("{} must be a whole number, not {}", name, show(*text));
   return *count;
+}
+
+std::vector<std::string> Configuration::names() const {
+  const auto names = std::views::keys(values_);
+  return {names.begin(), names.end()};
 }
 
 bool Configuration::is_true(std::string_view name) const {

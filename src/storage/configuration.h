@@ -24,6 +24,7 @@ class Configuration {
   // Throws unless the value is a whole number from 0 to a billion.
   int64_t get_count(std::string_view name, int64_t otherwise) const;
   bool is_true(std::string_view name) const;
+  std::vector<std::string> names() const;
 
  private:
   void load(const std::string& path, int depth);

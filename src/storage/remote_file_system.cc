@@ -133,7 +133,8 @@ class RemoteFileSystem::Marker final : public Lease {
 };
 
 RemoteFileSystem::RemoteFileSystem(const Configuration& settings)
-    : lifetime_(std::chrono::seconds(std::max<int64_t>(settings.get_count("ladle.lease.seconds", 60), 1))) {}
+    : settings_(settings),
+      lifetime_(std::chrono::seconds(std::max<int64_t>(settings.get_count("ladle.lease.seconds", 60), 1))) {}
 
 std::vector<std::string> RemoteFileSystem::list_names(const std::string& directory, std::string_view prefix) {
   std::vector<std::string> names;

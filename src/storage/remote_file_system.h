@@ -24,6 +24,9 @@ class RemoteFileSystem : public FileSystem {
   std::unique_ptr<Lease> lease_for(const std::string& target) final;
   std::unique_ptr<Lease> try_claim(const std::string& directory) final;
 
+  // The settings with which a process on another host reaches this store as our user, for as long as this one lives.
+  virtual Configuration settings_to_lend() { return settings_; }
+
  protected:
   explicit RemoteFileSystem(const Configuration& settings);
 
@@ -46,6 +49,7 @@ class RemoteFileSystem : public FileSystem {
   bool has_rival(const Contest& contest, const std::string& own_path, int64_t& store_millis);
   std::unique_ptr<Lease> try_to_win(const Contest& contest, const std::string& path);
 
+  Configuration settings_;
   std::chrono::milliseconds lifetime_;
   std::mutex mutex_;
   std::list<Marker*> markers_;

@@ -11,6 +11,7 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "transfer/file_source.h"
+#include "transfer/packing.h"
 
 namespace ladle {
 namespace {
@@ -34,6 +35,35 @@ class ReorderingWriter final : public BatchWriter {
  private:
   std::unique_ptr<BatchWriter> writer_;
   const std::vector<size_t>& positions_;
+};
+
+// One worker's share of a DirectorySink.
+class SingleFileSink final : public StagingSink {
+ public:
+  SingleFileSink(Unpacker& in, const Location& directory, Losses& losses)
+      : file_(directory / in.take<std::string>()),
+        spec_(in.take<FormatSpec>()),
+        stored_(storable_columns(spec_, in.take<Columns>())),
+        positions_(in.take<std::vector<size_t>>()),
+        losses_(losses) {
+    for (const size_t position : positions_) columns_.push_back(stored_[position]);
+  }
+
+  const Columns& columns() const override { return columns_; }
+  std::unique_ptr<BatchWriter> open(size_t /*worker*/) override {
+    return std::make_unique<ReorderingWriter>(create_data_file(file_, spec_, stored_, losses_, written_), positions_);
+  }
+  void commit() override {}
+  std::vector<StagedFile> files() const override { return {{.written = written_}}; }
+
+ private:
+  Location file_;
+  FormatSpec spec_;
+  Columns stored_;
+  std::vector<size_t> positions_;
+  Losses& losses_;
+  Columns columns_;
+  WrittenFile written_;
 };
 
 // The number in a name such as part-m-00003.gz, or -1.
@@ -63,6 +93,12 @@ std::optional<Manifest> describe_existing(const Location& directory) {
 }
 
 }  // namespace
+
+int64_t StagingSink::bytes_written() const {
+  int64_t bytes = 0;
+  for (const StagedFile& file : files()) bytes += file.written.bytes;
+  return bytes;
+}
 
 std::string data_file_name(DirectoryOutput::Naming naming, int64_t number, std::string_view suffix) {
   return naming == DirectoryOutput::Naming::sqoop ? fmt::format("part-m-{:05}{}", number, suffix)
@@ -206,10 +242,26 @@ std::optional<FileSink::Rewrite> DirectorySink::rewrite(size_t workers) {
                  std::make_unique<FileSource>(std::move(written), options, losses_), std::move(replacement)};
 }
 
-int64_t DirectorySink::bytes_written() const {
-  int64_t bytes = 0;
-  for (const auto& [worker, file] : files_) bytes += file.bytes;
-  return bytes;
+std::vector<StagedFile> DirectorySink::files() const {
+  std::vector<StagedFile> staged;
+  staged.reserve(files_.size());
+  for (const auto& [worker, file] : files_) staged.push_back({.written = file});
+  return staged;
+}
+
+void DirectorySink::pack(Packer& out) const {
+  out.put(Kind::directory, file_name(0), output_.spec, manifest_.columns, file_position_);
+}
+
+Location DirectorySink::adopt(size_t worker, const StagedFile& file) {
+  const std::scoped_lock lock(mutex_);
+  WrittenFile& adopted = files_[worker] = file.written;
+  adopted.name = file_name(static_cast<int64_t>(worker));
+  return staged_ / adopted.name;
+}
+
+std::unique_ptr<StagingSink> unpack_directory_sink(Unpacker& in, const Location& directory, Losses& losses) {
+  return std::make_unique<SingleFileSink>(in, directory, losses);
 }
 
 }  // namespace ladle

@@ -14,9 +14,26 @@
 
 namespace ladle {
 
-// A sink that ends in files.
-class FileSink : public Sink {
+class Packer;
+class Unpacker;
+
+struct StagedFile {
+  std::vector<std::string> partition;  // The values of a table's dynamic keys.
+  WrittenFile written;
+};
+
+// A sink that ends in files. On a worker of another host, its commit only completes them.
+class StagingSink : public Sink {
  public:
+  virtual std::vector<StagedFile> files() const = 0;
+  int64_t bytes_written() const;
+};
+
+// One that publishes them.
+class FileSink : public StagingSink {
+ public:
+  enum class Kind : uint8_t { directory, table, imported_table };
+
   // For rows that must meet the target's present ones before they are published.
   struct Rewrite {
     std::unique_ptr<Source> present;
@@ -24,13 +41,17 @@ class FileSink : public Sink {
     std::unique_ptr<FileSink> replacement;  // Takes the columns that both give.
   };
 
-  virtual int64_t bytes_written() const = 0;
   virtual Publication& publication() = 0;
   // Writes the rows that it still holds, once its writers have finished. `commit` does so too.
   virtual void flush() {}
   // After `flush`, and in place of `commit`, of a sink that adds to its target. Nothing if the target has no files.
   // Whichever sink then commits stops if another job has changed the target.
   virtual std::optional<Rewrite> rewrite(size_t workers) = 0;
+
+  // Its kind, and then what that kind's `unpack_` function needs to write the same files on another host.
+  virtual void pack(Packer& out) const = 0;
+  // Counts such a file as a worker's own, and says where to put it. Safe to call from many threads.
+  virtual Location adopt(size_t worker, const StagedFile& file) = 0;
 };
 
 struct DirectoryOutput {
@@ -57,9 +78,11 @@ class DirectorySink final : public FileSink {
   const Columns& columns() const override { return columns_; }
   std::unique_ptr<BatchWriter> open(size_t worker) override;
   void commit() override;
-  int64_t bytes_written() const override;
+  std::vector<StagedFile> files() const override;
   Publication& publication() override { return publication_; }
   std::optional<Rewrite> rewrite(size_t workers) override;
+  void pack(Packer& out) const override;
+  Location adopt(size_t worker, const StagedFile& file) override;
 
  private:
   void require_vacant() const;
@@ -78,5 +101,7 @@ class DirectorySink final : public FileSink {
   std::mutex mutex_;
   std::map<size_t, WrittenFile> files_;
 };
+
+std::unique_ptr<StagingSink> unpack_directory_sink(Unpacker& in, const Location& directory, Losses& losses);
 
 }  // namespace ladle

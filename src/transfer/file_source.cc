@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "formats/data_file.h"
+#include "transfer/packing.h"
 
 namespace ladle {
 namespace {
@@ -152,6 +153,29 @@ void FileSource::select(std::vector<size_t> columns) {
   selected_ = std::move(columns);
   selected_columns_.clear();
   for (const size_t column : selected_) selected_columns_.push_back(options_.columns[column]);
+  presented_columns_ = selected_columns_;
+}
+
+void FileSource::pack(Packer& out, size_t begin, size_t end) const {
+  std::vector<InputFile> files;
+  std::vector<Split> splits;
+  for (size_t i = begin; i < end; ++i) {
+    if (i == begin || splits_[i].file != splits_[i - 1].file) {
+      auto& manifest = files.emplace_back(files_[splits_[i].file].input).manifest;
+      // Each file would repeat the list of them all.
+      if (manifest) manifest = std::make_shared<Manifest>(Manifest{manifest->spec, manifest->columns});
+    }
+    splits.push_back({files.size() - 1, splits_[i].range});
+  }
+  out.put(files, options_, splits, selected_);
+}
+
+FileSource FileSource::unpack(Unpacker& in, Losses& losses) {
+  auto files = in.take<std::vector<InputFile>>();
+  FileSource source(std::move(files), in.take<FileSourceOptions>(), losses);
+  source.splits_ = in.take<std::vector<Split>>();
+  source.select(in.take<std::vector<size_t>>());
+  return source;
 }
 
 int64_t FileSource::estimated_rows() const {

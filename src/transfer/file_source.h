@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/stream.h"
@@ -11,6 +12,9 @@
 #include "transfer/input_files.h"
 
 namespace ladle {
+
+class Packer;
+class Unpacker;
 
 struct FileSourceOptions {
   // All that the files may hold, in the order of text's fields, and the columns that partitions supply.
@@ -31,9 +35,15 @@ class FileSource final : public Source {
   bool supplies(size_t column) const;
   // Reads only these columns, by their indexes in the options, each at most once. At first it reads them all.
   void select(std::vector<size_t> columns);
+  // Gives the selected columns other names, or other spellings of their types.
+  void present_as(Columns columns) { presented_columns_ = std::move(columns); }
   int64_t total_bytes() const { return total_bytes_; }
 
-  const Columns& columns() const override { return selected_columns_; }
+  // Some of the splits, for a worker on another host.
+  void pack(Packer& out, size_t begin, size_t end) const;
+  static FileSource unpack(Unpacker& in, Losses& losses);
+
+  const Columns& columns() const override { return presented_columns_; }
   size_t split_count() const override { return splits_.size(); }
   int64_t estimated_rows() const override;
   std::string describe_split(size_t split) const override;
@@ -59,6 +69,7 @@ class FileSource final : public Source {
   std::vector<Split> splits_;
   std::vector<size_t> selected_;
   Columns selected_columns_;
+  Columns presented_columns_;
 };
 
 }  // namespace ladle

@@ -47,7 +47,7 @@ void reject_or_throw(Rejects* rejects, const Batch& batch, const Problem& proble
     if (losses.wants_example(Loss::refused)) losses.give_example(Loss::refused, batch.describe(problem, losses));
     return losses.count_refusal();
   }
-  if (!rejects) throw Error(batch.describe(problem, losses));
+  if (!rejects) throw BadRow(batch.describe(problem, losses));
   if (rejects->add(batch.locate(problem.row), problem)) return;
   fail("there are more bad rows than --max-errors {} allows, listed in {}; the last: {}", rejects->limit(),
        rejects->path(), batch.describe(problem, losses));

@@ -6,8 +6,15 @@
 #include <string>
 
 #include "core/batch.h"
+#include "core/error.h"
 
 namespace ladle {
+
+// A row that stops the job, and would stop it again.
+class BadRow : public Error {
+ public:
+  using Error::Error;
+};
 
 // Keeps the rows that a job sets aside, as JSON Lines in a local file. Shared by all its workers.
 class Rejects {

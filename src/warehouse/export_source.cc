@@ -15,24 +15,6 @@
 namespace ladle {
 namespace {
 
-class RenamedSource final : public Source {
- public:
-  RenamedSource(std::unique_ptr<FileSource> source, const std::vector<std::string>& names)
-      : source_(std::move(source)), columns_(source_->columns()) {
-    for (size_t i = 0; i < names.size(); ++i) columns_[i].name = names[i];
-  }
-
-  const Columns& columns() const override { return columns_; }
-  size_t split_count() const override { return source_->split_count(); }
-  int64_t estimated_rows() const override { return source_->estimated_rows(); }
-  std::string describe_split(size_t split) const override { return source_->describe_split(split); }
-  std::unique_ptr<BatchReader> open(size_t worker, size_t split) override { return source_->open(worker, split); }
-
- private:
-  std::unique_ptr<FileSource> source_;
-  Columns columns_;
-};
-
 // For each wanted column, its index in table_columns, if it has one.
 std::vector<std::optional<size_t>> match_to_database(const HiveTable& table, const std::vector<std::string>& wanted,
                                                      bool needs_all) {
@@ -77,14 +59,14 @@ std::vector<TableName> tables_that_may_hold(Catalog& catalog, const Cluster& clu
 
 }  // namespace
 
-std::unique_ptr<Source> open_export_source(const HiveTable& table, std::vector<InputFile> files,
-                                           FileSourceOptions options, Losses& losses) {
+std::unique_ptr<FileSource> open_export_source(const HiveTable& table, std::vector<InputFile> files,
+                                               FileSourceOptions options, Losses& losses) {
   Columns wanted = std::move(options.columns);
   std::erase_if(wanted, [](const Column& column) { return column.generated; });
   const auto found = match_to_database(table, names_of(wanted), options.matching == Matching::chosen_columns);
   auto source = open_table_files(table, std::move(files), std::move(options), losses);
   std::vector<size_t> selected;
-  std::vector<std::string> names;
+  Columns renamed;
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (!found[i]) {
       log::warn("mapreduce.ExportJobBase", "{} has no column {}, so it is left to the database.",
@@ -98,10 +80,11 @@ std::unique_ptr<Source> open_export_source(const HiveTable& table, std::vector<I
            table.name.to_string());
     }
     selected.push_back(*found[i]);
-    names.push_back(wanted[i].name);
+    renamed.emplace_back(own).name = wanted[i].name;
   }
   source->select(std::move(selected));
-  return std::make_unique<RenamedSource>(std::move(source), names);
+  source->present_as(std::move(renamed));
+  return source;
 }
 
 std::optional<TextDialect> escaped_dialect_at(const Cluster& cluster, const Location& path) {

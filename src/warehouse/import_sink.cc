@@ -14,6 +14,7 @@
 #include "core/strings.h"
 #include "core/value_format.h"
 #include "formats/text/field_encoder.h"
+#include "transfer/packing.h"
 
 namespace ladle {
 namespace {
@@ -104,13 +105,28 @@ class ImportSink final : public FileSink {
     }
   }
 
+  ImportSink(Unpacker& in, const Location& directory, Losses& losses)
+      : replacement_(in.take<std::optional<std::string>>()),
+        losses_(losses),
+        columns_(in.take<Columns>()),
+        routes_(in.take<std::vector<Route>>()) {
+    in.take<Kind>();
+    table_ = unpack_table_sink(in, directory, losses);
+  }
+
   const Columns& columns() const override { return columns_; }
   std::unique_ptr<BatchWriter> open(size_t worker) override { return std::make_unique<Writer>(*this, worker); }
   void commit() override { table_->commit(); }
-  int64_t bytes_written() const override { return table_->bytes_written(); }
+  std::vector<StagedFile> files() const override { return table_->files(); }
   Publication& publication() override { return table_->publication(); }
   void flush() override { table_->flush(); }
   std::optional<Rewrite> rewrite(size_t workers) override { return table_->rewrite(workers); }
+  Location adopt(size_t worker, const StagedFile& file) override { return table_->adopt(worker, file); }
+
+  void pack(Packer& out) const override {
+    out.put(Kind::imported_table, replacement_, columns_, routes_);
+    table_->pack(out);
+  }
 
  private:
   // Where a column of the table's sink comes from.
@@ -154,6 +170,10 @@ std::unique_ptr<FileSink> open_import_sink(Warehouse& warehouse, TableOutput out
                                            std::optional<std::string> line_break_replacement, Losses& losses) {
   return std::make_unique<ImportSink>(warehouse, std::move(output), source_columns, std::move(line_break_replacement),
                                       losses);
+}
+
+std::unique_ptr<FileSink> unpack_import_sink(Unpacker& in, const Location& directory, Losses& losses) {
+  return std::make_unique<ImportSink>(in, directory, losses);
 }
 
 Columns imported_columns(const TableOutput& output, const Columns& source_columns) {

@@ -14,6 +14,8 @@ namespace ladle {
 std::unique_ptr<FileSink> open_import_sink(Warehouse& warehouse, TableOutput output, const Columns& source_columns,
                                            std::optional<std::string> line_break_replacement, Losses& losses);
 
+std::unique_ptr<FileSink> unpack_import_sink(Unpacker& in, const Location& directory, Losses& losses);
+
 // For each of the source's columns, the table's column that such a sink would fill.
 Columns imported_columns(const TableOutput& output, const Columns& source_columns);
 

@@ -9,6 +9,7 @@
 #include "core/column_builder.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "transfer/packing.h"
 #include "warehouse/partition_sorter.h"
 #include "warehouse/staged_table.h"
 #include "warehouse/table_file.h"
@@ -58,7 +59,16 @@ std::vector<size_t> target_positions(const TableOutput& output, const Columns& t
 class TableSink final : public FileSink {
  public:
   TableSink(Warehouse& warehouse, TableOutput output, size_t source_count, Losses& losses)
-      : warehouse_(warehouse),
+      : TableSink(std::move(output), source_count, losses, Location()) {
+    warehouse_ = &warehouse;
+    staged_.emplace(warehouse, output_.table, output_.creation, output_.overwrite);
+    // With no rows, a static partition is still created or emptied.
+    if (!sorter_) staged_->stage(static_values_);
+  }
+
+  // On another host there is no warehouse. The files of all partitions go into one directory, for `adopt` to sort out.
+  TableSink(TableOutput output, size_t source_count, Losses& losses, Location directory)
+      : directory_(std::move(directory)),
         output_(std::move(output)),
         losses_(losses),
         format_(output_.table, output_.codec, output_.is_read_back),
@@ -73,9 +83,6 @@ class TableSink final : public FileSink {
     targets_.insert(targets_.end(), keys.begin(), keys.end());
     positions_ = target_positions(output_, targets_, keys.size(), source_count);
     for (const size_t position : positions_) columns_.push_back(targets_[position]);
-    staged_.emplace(warehouse, output_.table, output_.creation, output_.overwrite);
-    // With no rows, a static partition is still created or emptied.
-    if (!sorter_) staged_->stage(static_values_);
   }
 
   const Columns& columns() const override { return columns_; }
@@ -90,7 +97,7 @@ class TableSink final : public FileSink {
 
   void commit() override {
     flush();
-    staged_->commit();
+    if (staged_) staged_->commit();
   }
 
   std::optional<Rewrite> rewrite(size_t workers) override {
@@ -98,7 +105,7 @@ class TableSink final : public FileSink {
     TableOutput output = output_;
     output.overwrite = true;
     output.columns.clear();
-    auto replacement = std::make_unique<TableSink>(warehouse_, std::move(output), targets_.size(), losses_);
+    auto replacement = std::make_unique<TableSink>(*warehouse_, std::move(output), targets_.size(), losses_);
     const auto watch = [&](const Location& directory) {
       for (TableSink* sink : {this, replacement.get()}) sink->publication().require_unchanged(directory);
     };
@@ -107,13 +114,13 @@ class TableSink final : public FileSink {
     watch(scope);
     TableScan scan{.partitions = std::vector<PartitionValues>()};
     if (!table.partition_keys.empty() && output_.creation == TableOutput::Creation::none) {
-      scan.partitions = warehouse_.partitions(table, output_.partition);
+      scan.partitions = warehouse_->partitions(table, output_.partition);
       for (const Location& directory : staged_->publication().directories_of(table, *scan.partitions)) {
         if (!scope.contains(directory)) watch(directory);
       }
     }
     if (scan.partitions->empty() && !table.partition_keys.empty()) return std::nullopt;
-    std::vector<InputFile> present = list_table_files(warehouse_, table, scan);
+    std::vector<InputFile> present = list_table_files(*warehouse_, table, scan);
     if (present.empty()) return std::nullopt;
     // A partition whose rows all move to others must be emptied.
     for (const PartitionValues& values : *scan.partitions) replacement->staged_->stage(values);
@@ -127,10 +134,12 @@ class TableSink final : public FileSink {
                    std::move(replacement)};
   }
 
-  int64_t bytes_written() const override {
-    int64_t bytes = 0;
-    for (const WrittenFile& file : files_) bytes += file.bytes;
-    return bytes;
+  std::vector<StagedFile> files() const override { return {files_.begin(), files_.end()}; }
+
+  void pack(Packer& out) const override { out.put(Kind::table, output_, positions_.size()); }
+
+  Location adopt(size_t worker, const StagedFile& file) override {
+    return add_file(file, sorter_ ? std::nullopt : std::optional<int64_t>(worker)).first;
   }
 
  private:
@@ -172,19 +181,24 @@ class TableSink final : public FileSink {
     return source;
   }
 
-  // Without a number, the file takes its partition's next one.
   std::unique_ptr<BatchWriter> open_file(const PartitionValues& dynamic_values, std::optional<int64_t> number = {}) {
-    PartitionValues values = static_values_;
-    values.insert(values.end(), dynamic_values.begin(), dynamic_values.end());
-    const Location directory = staged_->stage(values);
-    std::unique_lock lock(mutex_);
-    const std::string name = data_file_name(output_.naming, number.value_or(file_counts_[values]++), suffix_);
-    WrittenFile& result = files_.emplace_back();
-    lock.unlock();
-    return format_.create(directory / name, losses_, result);
+    const auto [location, result] = add_file({.partition = dynamic_values}, number);
+    return format_.create(location, losses_, *result);
   }
 
-  Warehouse& warehouse_;
+  // Without a number, the file takes its directory's next one.
+  std::pair<Location, WrittenFile*> add_file(StagedFile file, std::optional<int64_t> number) {
+    PartitionValues values = static_values_;
+    if (staged_) values.insert(values.end(), file.partition.begin(), file.partition.end());
+    const Location directory = staged_ ? staged_->stage(values) : directory_;
+    const std::scoped_lock lock(mutex_);
+    WrittenFile& written = files_.emplace_back(std::move(file)).written;
+    written.name = data_file_name(output_.naming, number.value_or(file_counts_[values]++), suffix_);
+    return {directory / written.name, &written};
+  }
+
+  Warehouse* warehouse_ = nullptr;
+  Location directory_;
   TableOutput output_;
   Losses& losses_;
   TableFileFormat format_;
@@ -197,7 +211,7 @@ class TableSink final : public FileSink {
   std::optional<PartitionSorter> sorter_;
   std::mutex mutex_;
   std::map<PartitionValues, int64_t> file_counts_;
-  std::deque<WrittenFile> files_;
+  std::deque<StagedFile> files_;
 };
 
 }  // namespace
@@ -207,6 +221,11 @@ std::unique_ptr<FileSink> open_table_sink(Warehouse& warehouse, TableOutput outp
   if (output.creation != TableOutput::Creation::none) output.table = warehouse.complete(std::move(output.table));
   require_writable(output.table);
   return std::make_unique<TableSink>(warehouse, std::move(output), source_columns.size(), losses);
+}
+
+std::unique_ptr<FileSink> unpack_table_sink(Unpacker& in, const Location& directory, Losses& losses) {
+  auto output = in.take<TableOutput>();
+  return std::make_unique<TableSink>(std::move(output), in.take<size_t>(), losses, directory);
 }
 
 }  // namespace ladle

@@ -37,4 +37,6 @@ struct TableOutput {
 std::unique_ptr<FileSink> open_table_sink(Warehouse& warehouse, TableOutput output, const Columns& source_columns,
                                           Losses& losses);
 
+std::unique_ptr<FileSink> unpack_table_sink(Unpacker& in, const Location& directory, Losses& losses);
+
 }  // namespace ladle

@@ -21,6 +21,7 @@ constexpr int kRedirect = 307;
 constexpr int kUnauthorized = 401;
 // A token lapses after a day unless it is renewed, and an upload keeps the token that it started with.
 constexpr auto kTokenUse = 1h;
+constexpr std::string_view kLentToken = "ladle.webhdfs.lent-token";
 
 std::string percent_encode(std::string_view text, std::string_view kept) {
   std::string encoded;
@@ -72,6 +73,14 @@ WebHdfsClient::~WebHdfsClient() {
   } catch (const Error& error) {
     log::debug("ladle.Cluster", "A delegation token is left to expire: {}", error.what());
   }
+}
+
+Configuration WebHdfsClient::settings_to_lend() {
+  Configuration lent = settings_;
+  if (!uses_kerberos_) return lent;
+  lent.set("hadoop.security.authentication", "kerberos");
+  persist({"GET", "GETDELEGATIONTOKEN", "log in to", "/"}, [&] { lent.set(std::string(kLentToken), token()); });
+  return lent;
 }
 
 std::string WebHdfsClient::call(const HdfsOperation& operation) {
@@ -192,6 +201,7 @@ std::unique_ptr<HttpExchange> WebHdfsClient::negotiate(const HdfsOperation& oper
 
 // Without a token of ours, the NameNode would issue and record a new one for every file.
 std::string WebHdfsClient::token() {
+  if (auto lent = settings_.get(kLentToken)) return *lent;
   const std::scoped_lock lock(token_mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (tokens_.empty() || now - tokens_.back().issued > kTokenUse) {

@@ -50,6 +50,8 @@ class WebHdfsClient {
 
   const HdfsAddress& address() const { return address_; }
   const Configuration& settings() const { return settings_; }
+  // With Kerberos, these hold a delegation token, which lapses with this client or after a day.
+  Configuration settings_to_lend();
 
   // The answer's body.
   std::string call(const HdfsOperation& operation);

@@ -52,6 +52,8 @@ class WebHdfsFileSystem final : public RemoteFileSystem, public std::enable_shar
   std::string uri(const std::string& path) const override { return client_->address().uri + path; }
   std::string_view identity() const override { return client_->address().identity; }
 
+  Configuration settings_to_lend() override { return client_->settings_to_lend(); }
+
   std::string working_directory() override {
     const std::scoped_lock lock(home_mutex_);
     if (home_.empty()) home_ = path_in(get("GETHOMEDIRECTORY", "/", "Path"));
