@@ -13,6 +13,7 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "core/time_zone.h"
+#include "storage/user.h"
 
 namespace ladle {
 namespace {
@@ -45,23 +46,65 @@ std::string prompt_for_password() {
   return password;
 }
 
+std::string password_in(const Location& file) {
+  std::string password = file.read_all();
+  // Editors and echo add a line end, which Sqoop would send too.
+  for (const char end : {'\n', '\r'}) {
+    if (password.ends_with(end)) password.pop_back();
+  }
+  return password;
+}
+
 std::optional<std::string> read_password(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   arguments.forbid_together("password-file", {"password", "P"});
   if (arguments.has("P")) return prompt_for_password();
-  if (const auto path = arguments.value("password-file")) {
-    std::string password = invocation.cluster().resolve(*path).read_all();
-    // Editors and echo add a line end, which Sqoop would send too.
-    for (const char end : {'\n', '\r'}) {
-      if (password.ends_with(end)) password.pop_back();
-    }
-    return password;
-  }
+  if (const auto path = arguments.value("password-file")) return password_in(invocation.cluster().resolve(*path));
   if (arguments.has("password")) {
     log::warn("tool.BaseSqoopTool",
               "A password on the command line is insecure; use -P, --password-file or LADLE_PASSWORD.");
   }
   return arguments.value("password");
+}
+
+// Without credentials.
+ConnectionSettings settings_for(const Invocation& invocation, std::string_view url_flag, const Cluster& cluster,
+                                ConnectionSettings::Purpose purpose) {
+  const Arguments& arguments = invocation.arguments();
+  ConnectionSettings settings{.url = JdbcUrl::parse(arguments.required(url_flag)),
+                              .schema = arguments.extra_value("schema").value_or(""),
+                              .time_zone = arguments.value("time-zone"),
+                              .source_encoding = arguments.text("source-encoding"),
+                              .purpose = purpose,
+                              .relaxed_isolation = arguments.has("relaxed-isolation"),
+                              .table_hints = arguments.extra_value("table-hints").value_or(""),
+                              .identity_insert = std::ranges::any_of(arguments.extra(), [](const std::string& word) {
+                                return word == "--identity-insert" || word == "-identity-insert";
+                              })};
+  if (settings.url.scheme == "oracle" && !settings.time_zone)
+    settings.time_zone = cluster.settings().get("oracle.sessionTimeZone").value_or("UTC");
+  if (settings.time_zone) settings.time_zone = TimeZone::named(*settings.time_zone).name();
+  for (const char* name : {"ladle.principal", "ladle.keytab", "ladle.tls.ca"}) {
+    const auto value = cluster.settings().get(name);
+    if (value && settings.url.scheme == "hive2") settings.url.properties.try_emplace(name, *value);
+  }
+  return settings;
+}
+
+ConnectionSettings with_login(ConnectionSettings settings, Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  // The parameter file beats the flags, which beat the URL, which beats the environment.
+  auto& properties = settings.url.properties;
+  if (const char* password = std::getenv("LADLE_PASSWORD")) properties.try_emplace("password", password);
+  if (const auto user = arguments.value("username")) properties["user"] = *user;
+  if (const auto password = read_password(invocation)) properties["password"] = *password;
+  if (const auto path = arguments.value("connection-param-file")) {
+    for (const auto& [name, value] : parse_java_properties(Location::local(*path).read_all()))
+      properties[to_lower(name)] = value;
+  }
+  settings.user = settings.url.property("user").value_or("");
+  settings.password = settings.url.property("password").value_or("");
+  return settings;
 }
 
 }  // namespace
@@ -95,32 +138,33 @@ const FlagGroup& connection_flags() {
   return group;
 }
 
+const FlagGroup& login_flags() {
+  static const FlagGroup group = [] {
+    FlagGroup login{"Logging in to the server of --via", connection_flags().flags};
+    std::erase_if(login.flags, [](const Flag& flag) {
+      return flag.name != "username" && flag.name != "P" && !flag.name.starts_with("password");
+    });
+    return login;
+  }();
+  return group;
+}
+
 ConnectionSettings read_connection_settings(Invocation& invocation, ConnectionSettings::Purpose purpose) {
+  return with_login(settings_for(invocation, "connect", invocation.cluster(), purpose), invocation);
+}
+
+ConnectionSettings read_via_settings(Invocation& invocation, const Cluster& source) {
+  return with_login(settings_for(invocation, "via", source, ConnectionSettings::Purpose::reading), invocation);
+}
+
+ConnectionSettings read_target_connection_settings(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  ConnectionSettings settings{.url = JdbcUrl::parse(arguments.required("connect")),
-                              .schema = arguments.extra_value("schema").value_or(""),
-                              .time_zone = arguments.value("time-zone"),
-                              .source_encoding = arguments.text("source-encoding"),
-                              .purpose = purpose,
-                              .relaxed_isolation = arguments.has("relaxed-isolation"),
-                              .table_hints = arguments.extra_value("table-hints").value_or(""),
-                              .identity_insert = std::ranges::any_of(arguments.extra(), [](const std::string& word) {
-                                return word == "--identity-insert" || word == "-identity-insert";
-                              })};
-  if (settings.url.scheme == "oracle" && !settings.time_zone)
-    settings.time_zone = invocation.cluster().settings().get("oracle.sessionTimeZone").value_or("UTC");
-  if (settings.time_zone) settings.time_zone = TimeZone::named(*settings.time_zone).name();
-  // The parameter file beats the flags, which beat the URL, which beats the environment.
-  auto& properties = settings.url.properties;
-  if (const char* password = std::getenv("LADLE_PASSWORD")) properties.try_emplace("password", password);
-  if (const auto user = arguments.value("username")) properties["user"] = *user;
-  if (const auto password = read_password(invocation)) properties["password"] = *password;
-  if (const auto path = arguments.value("connection-param-file")) {
-    for (const auto& [name, value] : parse_java_properties(Location::local(*path).read_all()))
-      properties[to_lower(name)] = value;
-  }
-  settings.user = settings.url.property("user").value_or("");
-  settings.password = settings.url.property("password").value_or("");
+  ConnectionSettings settings =
+      settings_for(invocation, "to-connect", invocation.cluster(), ConnectionSettings::Purpose::reading);
+  settings.user = arguments.value("to-username").value_or(settings.url.property("user").value_or(""));
+  const auto path = arguments.value("to-password-file");
+  settings.password = path ? password_in(invocation.cluster().resolve(*path))
+                           : settings.url.property("password").value_or(environment("LADLE_TO_PASSWORD").value_or(""));
   return settings;
 }
 

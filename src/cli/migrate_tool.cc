@@ -17,10 +17,11 @@ namespace {
 
 constexpr std::string_view kLogger = "ladle.Migrate";
 
-MigrationOptions read_options(const Arguments& arguments, const TablePairs& tables) {
+MigrationOptions read_options(const Arguments& arguments, TablePairs& tables) {
   MigrationOptions options{.partitions = tables.partitions(),
                            .overwrites = arguments.has("overwrite"),
-                           .workers = connection_count(arguments)};
+                           .workers = connection_count(arguments),
+                           .server = tables.server()};
   for (const std::string format : {"textfile", "orcfile", "parquetfile"}) {
     if (!arguments.has("as-" + format)) continue;
     if (options.stored_as) fail("give only one of --as-textfile, --as-orcfile and --as-parquetfile");
@@ -39,17 +40,30 @@ double bytes_per_second(const Arguments& arguments) {
 
 std::string describe(const TablePlan& plan) {
   const bool converts = std::ranges::any_of(plan.pieces, &Piece::converts);
-  const std::string size = format_bytes(static_cast<double>(plan.bytes()));
-  const std::string work =
+  const char* verb = plan.on_server ? "fetch" : converts ? "convert" : "copy";
+  const std::string size =
+      plan.on_server ? fmt::format("{} rows", plan.rows()) : format_bytes(static_cast<double>(plan.bytes()));
+  std::string work =
       plan.source.partition_keys.empty()
-          ? (plan.pieces.empty() ? "up to date" : fmt::format("{} {}", converts ? "convert" : "copy", size))
-          : fmt::format("{} {} partition(s), {}; {} up to date", converts ? "convert" : "copy", plan.pieces.size(),
-                        size, plan.current_pieces);
+          ? (plan.pieces.empty() ? "up to date" : fmt::format("{} {}", verb, size))
+          : fmt::format("{} {} partition(s), {}; {} up to date", verb, plan.pieces.size(), size, plan.current_pieces);
+  if (plan.surplus_pieces > 0) work += fmt::format("; {} only on the target, and kept", plan.surplus_pieces);
   const char* definition = plan.creation == TableOutput::Creation::create    ? "create; "
                            : plan.creation == TableOutput::Creation::replace ? "replace; "
                            : plan.added_columns.empty()                      ? ""
                                                                              : "add columns; ";
   return fmt::format("{} -> {}: {}{}\n", plan.source.name.to_string(), plan.target.name.to_string(), definition, work);
+}
+
+// The view's columns need not be named as its query's are.
+std::string view_definition(const HiveTable& view, const TableName& name) {
+  std::vector<std::string> columns;
+  columns.reserve(view.storage.columns.size());
+  for (const FieldSchema& column : view.storage.columns) columns.push_back(enclose(column.name, '`'));
+  if (view.type == "MATERIALIZED_VIEW")
+    return fmt::format("  CREATE MATERIALIZED VIEW {} AS {};\n", name.to_string(), view.view_text);
+  for (const FieldSchema& key : view.partition_keys) columns.push_back(enclose(key.name, '`'));
+  return fmt::format("  CREATE VIEW {} ({}) AS {};\n", name.to_string(), join(columns, ", "), view.view_text);
 }
 
 void create_database_like(TablePairs& tables, const TablePlan& plan) {
@@ -74,12 +88,13 @@ void run_migrate(Invocation& invocation) {
     left_out.push_back(name.to_string());
   };
   for (const auto& [source, target] : tables.pairs()) {
-    const HiveTable table = tables.from().table(source);
+    HiveTable table;
     try {
+      table = tables.from().table(source);
       print(describe(plans.emplace_back(plan_migration(tables.from(), table, tables.to(), target, options))));
     } catch (const Error& error) {
       leave_out(source, error);
-      if (table.is_view()) print(fmt::format("  CREATE VIEW {} AS {};\n", target.to_string(), table.view_text));
+      if (table.is_view()) print(view_definition(table, target));
     }
   }
   if (arguments.has("explain")) plans.clear();
@@ -97,6 +112,7 @@ void run_migrate(Invocation& invocation) {
     log::info(kLogger, "{} is complete.", plan.target.name.to_string());
     invocation.count("tables", 1);
     invocation.count("bytes", plan.bytes());
+    if (plan.on_server) invocation.count("rows", plan.rows());
   }
   if (!left_out.empty())
     fail("{} table(s) cannot be moved, for the reasons printed: {}", left_out.size(), join(left_out, ", "));
@@ -115,7 +131,7 @@ const Tool& migrate_tool() {
           {"overwrite", "", "Also replace data and definitions that no migration of this source put there"},
           {"explain", "", "List the work and its size, and do none"},
           {"bandwidth", "MIB", "Write at most this many MiB a second", Flag::Status::own},
-          {"num-mappers", "N", "Copy N files at once (default: 4)", Flag::Status::sqoop, "m"},
+          {"num-mappers", "N", "Copy N files, or fetch N partitions, at once (default: 4)", Flag::Status::sqoop, "m"},
       }};
   static const Tool tool{
       .name = "migrate",
@@ -124,7 +140,7 @@ const Tool& migrate_tool() {
           "--from CLUSTER --to CLUSTER (--table DATABASE.NAME | --database NAME) [FLAGS]\n\nExamples:\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --database crm --exclude 'tmp_*' --explain\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --table crm.orders --as-orcfile",
-      .groups = {&flags, &table_pair_flags()},
+      .groups = {&flags, &table_pair_flags(), &login_flags()},
       .run = run_migrate,
       .uses_cluster = false};
   return tool;

@@ -35,7 +35,7 @@ class Verifier {
       try {
         const HiveTable table = tables.from().table(source);
         const PartitionSpec spec = spec_for(table, tables.partitions());
-        const auto left = open_table(tables.from(), table, spec, nullptr);
+        const auto left = open_source_table(tables, table, spec);
         report(subject, *left, *open_table(tables.to(), tables.to().table(target), spec, nullptr));
       } catch (const Error& error) {
         throw_if_interrupted();
@@ -50,7 +50,8 @@ class Verifier {
     const bool reads_table =
         arguments_.has("hive-import") || arguments_.has("hive-table") || arguments_.has("hcatalog-table");
     const auto source_directory = arguments_.value("source-dir");
-    std::unique_ptr<Source> source = source_directory ? nullptr : open_database();
+    if (arguments_.has("to-connect")) return verify_databases();
+    std::unique_ptr<Source> source = source_directory ? nullptr : open_source_database();
     std::unique_ptr<Source> target;
     std::string target_name;
     if (reads_table) {
@@ -82,17 +83,51 @@ class Verifier {
     if (!comparison.is_equal) failures_.push_back(subject);
   }
 
-  std::unique_ptr<Source> open_database() {
+  // The target's rows are chosen as the source's are, unless a flag names others.
+  void verify_databases() {
+    arguments_.forbid_together(
+        "to-connect", {"source-dir", "target-dir", "warehouse-dir", "hive-import", "hive-table", "hcatalog-table"});
+    arguments_.forbid_together("to-table", {"to-query"});
+    Selection selection = source_selection();
+    if (arguments_.has("to-query")) {
+      selection = {.query = arguments_.text("to-query"), .readers = selection.readers};
+    } else if (arguments_.has("to-table")) {
+      if (!selection.query.empty()) selection = {.readers = selection.readers};
+      selection.table = arguments_.text("to-table");
+    }
+    const auto source = open_source_database();
+    const auto target = open_database(read_target_connection_settings(invocation_), selection);
+    report(fmt::format("{} and {}", arguments_.value("table").value_or("the query"),
+                       selection.query.empty() ? selection.table : "the target's query"),
+           *source, *target);
+  }
+
+  Selection source_selection() const {
     arguments_.forbid_together("table", {"query"});
     if (!arguments_.has("table") && !arguments_.has("query"))
       fail("--table, --query, --source-dir or --database is required");
-    const ConnectionSettings settings = read_connection_settings(invocation_, ConnectionSettings::Purpose::reading);
     Selection selection = read_selection(arguments_);
     selection.table = arguments_.text("table");
+    return selection;
+  }
+
+  std::unique_ptr<Source> open_source_database() {
+    const Selection selection = source_selection();
+    return open_database(read_connection_settings(invocation_, ConnectionSettings::Purpose::reading), selection);
+  }
+
+  std::unique_ptr<Source> open_database(const ConnectionSettings& settings, const Selection& selection) {
     auto leader = connect(settings);
     ReadPlan plan = plan_read(*leader, selection);
     return std::make_unique<DatabaseSource>(std::move(leader), settings, std::move(plan),
                                             arguments_.has("relaxed-isolation"), invocation_.losses());
+  }
+
+  std::unique_ptr<Source> open_source_table(TablePairs& tables, const HiveTable& table, const PartitionSpec& spec) {
+    TableServer* const server = tables.server();
+    if (!server || table.is_view() || !obstacle_to_reading(tables.from(), table))
+      return open_table(tables.from(), table, spec, nullptr);
+    return server->open(server->describe(table), table, spec, /*with_keys=*/true, invocation_.losses());
   }
 
   // A key with a fixed value is left out, unless the other side has it or is a table too.
@@ -152,9 +187,12 @@ class Verifier {
 void run_verify(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   Verifier verifier(invocation);
+  arguments.require_with("to-connect", "connect");
+  for (const char* flag : {"to-query", "to-username", "to-password-file"}) arguments.require_with(flag, "to-connect");
   if (arguments.has("connect") || arguments.has("source-dir")) {
+    if (!arguments.has("to-connect")) arguments.forbid_together("to-table", {"connect", "source-dir"});
     for (const char* flag : {"connect", "source-dir"})
-      arguments.forbid_together(flag, {"from", "to", "database", "partition"});
+      arguments.forbid_together(flag, {"from", "to", "via", "database", "to-database", "partition"});
     verifier.verify_one();
   } else {
     if (!arguments.has("from") && !arguments.has("to") && !arguments.has("to-table") && !arguments.has("to-database")) {
@@ -172,6 +210,10 @@ const Tool& verify_tool() {
       "Comparison",
       {
           {"source-dir", "DIR", "Take these files as the source, in place of a database"},
+          {"to-connect", "URL", "Take a second database as the target: its --to-table, or else the source's table"},
+          {"to-query", "SQL", "The target's rows in that database"},
+          {"to-username", "NAME", "The user there"},
+          {"to-password-file", "PATH", "A file that holds that user's password; or set $LADLE_TO_PASSWORD"},
           {"num-mappers", "N", "Read with N connections or threads (default: 4)", Flag::Status::sqoop, "m"},
       }};
   static const Tool tool{
@@ -184,7 +226,8 @@ const Tool& verify_tool() {
       .groups = {&flags, &table_pair_flags(), &single_table_flags(), &import_output_flags(), &connection_flags(),
                  &text_flags(), &text_input_flags(), &java_class_flags(), &hive_flags(), &hcatalog_flags(),
                  &hcatalog_creation_flags()},
-      .run = run_verify};
+      .run = run_verify,
+      .can_rehearse = true};
   return tool;
 }
 

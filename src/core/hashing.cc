@@ -9,7 +9,6 @@
 
 #include "core/column_view.h"
 #include "core/strings.h"
-#include "core/value_format.h"
 
 namespace ladle {
 namespace {
@@ -31,6 +30,15 @@ uint64_t hash_float(double value) {
   return hash_number(std::isnan(value) ? ~uint64_t{1} : std::bit_cast<uint64_t>(value));
 }
 
+uint64_t chain(uint64_t so_far, uint64_t hash) { return scramble((so_far + kNullHash) ^ hash); }
+
+// Of `count` values of the children, from `first` on, as if those were rows.
+std::vector<uint64_t> hash_children(const arrow::ArrayData& array, int64_t first, int64_t count) {
+  std::vector<uint64_t> hashes(count);
+  for (const ArrayPtr& child : array.child_data) hash_column(*child->Slice(first, count), hashes);
+  return hashes;
+}
+
 }  // namespace
 
 uint64_t hash_column(const arrow::ArrayData& array, std::span<uint64_t> row_hashes) {
@@ -40,7 +48,7 @@ uint64_t hash_column(const arrow::ArrayData& array, std::span<uint64_t> row_hash
     for (int64_t row = 0; row < view.rows(); ++row) {
       const uint64_t hash = view.is_null(row) ? kNullHash : hash_of(row);
       sum += hash;
-      row_hashes[row] = scramble(row_hashes[row] + kNullHash) ^ hash;
+      row_hashes[row] = chain(row_hashes[row], hash);
     }
     return sum;
   };
@@ -60,9 +68,21 @@ uint64_t hash_column(const arrow::ArrayData& array, std::span<uint64_t> row_hash
         return hash_number(static_cast<uint64_t>(value) ^ scramble(static_cast<uint64_t>(value >> 64)));
       });
     case arrow::Type::LIST:
-    case arrow::Type::MAP:
-    case arrow::Type::STRUCT:
-      return fold([&](int64_t row) { return hash_bytes(display_text(array, row)); });
+    case arrow::Type::MAP: {
+      const int32_t* offsets = view.offsets();
+      const auto elements = hash_children(array, offsets[0], offsets[view.rows()] - offsets[0]);
+      const bool has_order = view.type() == arrow::Type::LIST;
+      return fold([&](int64_t row) {
+        uint64_t hash = 0;
+        for (int32_t i = offsets[row] - offsets[0]; i < offsets[row + 1] - offsets[0]; ++i)
+          hash = has_order ? chain(hash, elements[i]) : hash + elements[i];
+        return hash_number(hash);
+      });
+    }
+    case arrow::Type::STRUCT: {
+      const auto fields = hash_children(array, array.offset, view.rows());
+      return fold([&](int64_t row) { return fields[row]; });
+    }
     default:
       return fold([&](int64_t row) { return hash_number(view.integer(row)); });
   }

@@ -7,6 +7,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "db/hive2/hive_connection.h"
 #include "db/mysql/mysql_connection.h"
 #include "db/postgres/postgres_connection.h"
 #include "db/sql_text.h"
@@ -20,7 +21,11 @@ std::unique_ptr<Connection> connect(const ConnectionSettings& settings) {
   if (scheme == "mysql" || scheme == "mariadb") return std::make_unique<MysqlConnection>(settings);
   if (scheme == "postgresql") return std::make_unique<PostgresConnection>(settings);
   if (scheme == "sqlite") return std::make_unique<SqliteConnection>(settings);
-  fail("jdbc:{} is not supported; the databases are jdbc:mysql, jdbc:mariadb, jdbc:postgresql and jdbc:sqlite", scheme);
+  if (scheme == "hive2") return connect_to_hive(settings);
+  fail(
+      "jdbc:{} is not supported; the databases are jdbc:mysql, jdbc:mariadb, jdbc:postgresql, jdbc:sqlite and "
+      "jdbc:hive2",
+      scheme);
 }
 
 std::string Connection::sample_query(const std::string& quoted_name, const std::string& from, int64_t rows) const {

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/number_parse.h"
 #include "core/strings.h"
+#include "db/hive2/url.h"
 #include "db/vendor_urls.h"
 
 namespace ladle {
@@ -33,6 +34,7 @@ JdbcUrl JdbcUrl::parse(std::string_view text) {
   }
   JdbcUrl url{.scheme = to_lower(text.substr(kPrefix.size(), scheme_end - kPrefix.size()))};
   text.remove_prefix(scheme_end + 1);
+  if (url.scheme == "hive2") return hive2::parse_url(text);
 
   if (const size_t query = text.find('?'); query != std::string_view::npos) {
     // To PostgreSQL's driver a plus is a space. In MySQL's URLs it starts an offset such as +08:00.

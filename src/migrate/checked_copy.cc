@@ -1,5 +1,6 @@
 #include "migrate/checked_copy.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
@@ -27,22 +28,33 @@ class ThrottledFile final : public OutputFile {
 
 }  // namespace
 
-void copy_and_check(const std::vector<DirectoryCopy>& directories, size_t workers, Throttle& throttle) {
-  std::vector<std::pair<Location, Location>> copies;
-  for (const auto& [from, files, to] : directories) {
-    for (const FileStamp& file : files) {
-      const Location parent = copies.emplace_back(from / file.path, to / file.path).second.parent();
-      if (parent != to) parent.make_directories();
+void copy_and_check(std::vector<DirectoryCopy>& directories, size_t workers, Throttle& throttle) {
+  struct FileCopy {
+    Location from;
+    Location to;
+    int64_t bytes;
+    std::string* checksum;
+  };
+  std::vector<FileCopy> copies;
+  for (auto& [from, files, to, checksums] : directories) {
+    checksums.resize(files.size());
+    for (size_t i = 0; i < files.size(); ++i) {
+      copies.push_back({from / files[i].path, to / files[i].path, files[i].bytes, &checksums[i]});
+      if (const Location parent = copies.back().to.parent(); parent != to) parent.make_directories();
     }
   }
+  // A large file that started last would keep one worker busy alone.
+  std::ranges::stable_sort(copies, std::greater(), &FileCopy::bytes);
   parallel_for(copies.size(), workers, [&](size_t i) {
-    const auto& [from, to] = copies[i];
+    const auto& [from, to, bytes, checksum] = copies[i];
     WrittenFile sent;
     const auto output =
         measure_output(std::make_unique<ThrottledFile>(to.file_system().create(to.path()), throttle), sent);
     copy_content(from, *output);
     output->close();
+    if (sent.bytes != bytes) fail("{} changed while it was being copied; run again", from.to_string());
     if (checksum_of(to) != sent.checksum) fail("the copy of {} does not read back as it was written", from.to_string());
+    *checksum = sent.checksum;
   });
   parallel_for(directories.size(), kParallelFiles,
                [&](size_t i) { require_unchanged_files(directories[i].from, directories[i].files); });

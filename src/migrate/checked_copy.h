@@ -11,10 +11,11 @@ struct DirectoryCopy {
   Location from;
   std::vector<FileStamp> files;  // All its data files.
   Location to;
+  std::vector<std::string> checksums;  // Of the files, once they are copied.
 };
 
 // Copies the files in parallel, and reads each copy back. Throws if one differs, or if a source changed meanwhile.
-void copy_and_check(const std::vector<DirectoryCopy>& directories, size_t workers, Throttle& throttle);
+void copy_and_check(std::vector<DirectoryCopy>& directories, size_t workers, Throttle& throttle);
 
 // Throws unless the directory still holds just these files.
 void require_unchanged_files(const Location& directory, const std::vector<FileStamp>& files);

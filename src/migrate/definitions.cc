@@ -1,11 +1,14 @@
 #include "migrate/definitions.h"
 
+#include <arrow/type.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
 #include "catalog/metastore/objects.h"
-#include "catalog/table_format.h"
+#include "core/error.h"
+#include "core/strings.h"
 
 namespace ladle {
 namespace {
@@ -13,6 +16,12 @@ namespace {
 bool same_names_and_types(std::span<const FieldSchema> a, std::span<const FieldSchema> b) {
   return std::ranges::equal(
       a, b, [](const FieldSchema& x, const FieldSchema& y) { return x.name == y.name && x.type == y.type; });
+}
+
+bool describes_files(std::string_view key) {
+  return key.starts_with("serialization.") || key.starts_with("skip.") || key.starts_with("orc.") ||
+         key.starts_with("parquet.") || key.starts_with("avro.") || key.ends_with(".delim") || key.ends_with("Char") ||
+         key.starts_with("spark.sql.sources.");
 }
 
 }  // namespace
@@ -28,8 +37,44 @@ HiveTable portable_definition(const HiveTable& source, TableName name) {
   }
   if (source.is_external()) table.make_external();
   table.storage.location.clear();
-  table.storage.serde_parameters.erase("path");
   return table;
+}
+
+// Spark finds its tables' files by the property `path`, not by their location.
+HiveTable complete_copy(Warehouse& warehouse, HiveTable table) {
+  table = warehouse.complete(std::move(table));
+  if (table.storage.serde_parameters.contains("path")) table.storage.serde_parameters["path"] = table.storage.location;
+  return table;
+}
+
+void make_plain(HiveTable& table, const Columns& columns) {
+  table.storage = {};
+  for (const Column& column : std::span(columns).first(columns.size() - table.partition_keys.size())) {
+    if (column.held_as_text || !zone_of(*column.type).empty()) {
+      fail("ladle cannot write the {} of its column {}", column.source_type, column.name);
+    }
+    table.storage.columns.push_back({column.name, column.source_type, column.comment});
+  }
+  std::erase_if(table.parameters, [](const auto& parameter) {
+    const std::string key = to_lower(parameter.first);
+    const bool is_location = key != "comment" && parameter.second.find(":/") != std::string::npos;
+    return is_location || key.starts_with("transactional") || key == "storage_handler" || key == "table_type" ||
+           key == "bucketing_version";
+  });
+}
+
+void change_format(HiveTable& table, StoredAs stored_as) {
+  // OpenCSVSerde's columns are strings, whatever they are declared as.
+  if (is_open_csv(table.storage)) {
+    for (FieldSchema& column : table.storage.columns) column.type = "string";
+  }
+  std::erase_if(table.parameters, [](const auto& parameter) { return describes_files(parameter.first); });
+  table.storage.serde_parameters.clear();
+  set_stored_as(table.storage, stored_as);
+  if (stored_as == StoredAs::textfile) {
+    set_row_format(table.storage, {.escape = "\\"});
+    table.storage.serde_parameters["serialization.escape.crlf"] = "true";
+  }
 }
 
 bool have_same_layout(const HiveTable& a, const HiveTable& b) {

@@ -1,11 +1,22 @@
 #pragma once
 
-#include "catalog/definitions.h"
+#include "catalog/table_format.h"
+#include "warehouse/warehouse.h"
 
 namespace ladle {
 
 // A table's definition under another name, without what is its own cluster's: location, owner, times and statistics.
 HiveTable portable_definition(const HiveTable& source, TableName name);
+
+// Warehouse::complete for such a definition.
+HiveTable complete_copy(Warehouse& warehouse, HiveTable table);
+
+// Strips what belongs to an engine's own storage: transactions, buckets and a handler's properties. `columns` are the
+// engine's view of the table, with the partition keys last. Throws if a plain table cannot hold one.
+void make_plain(HiveTable& table, const Columns& columns);
+
+// Also drops the properties that described the old files.
+void change_format(HiveTable& table, StoredAs stored_as);
 
 // Whether files of the one are rightly read as the other's. Comments and other properties may differ.
 bool have_same_layout(const HiveTable& a, const HiveTable& b);

@@ -1,12 +1,14 @@
 #include "migrate/dump.h"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "catalog/metastore/objects.h"
 #include "catalog/metastore/thrift_json.h"
 #include "core/error.h"
+#include "core/strings.h"
 #include "migrate/checked_copy.h"
 #include "migrate/definitions.h"
 #include "publish/publication.h"
@@ -21,10 +23,19 @@ namespace {
 using Creation = TableOutput::Creation;
 
 constexpr std::string_view kMetadata = "_metadata";
+constexpr int kInventoryVersion = 1;
+
+using Inventory = std::map<std::string, std::pair<int64_t, std::string>>;
+
+std::string path_below(const Location& root, const Location& file) {
+  return file.path().substr(root.path().size() + 1);
+}
 
 struct Dump {
   HiveTable table;
   std::vector<HivePartition> partitions;  // An unpartitioned table has one, with no values.
+  // Our own dumps also list each file's size and checksum, by its path in the dump. Hive passes over the list.
+  std::optional<Inventory> inventory;
 
   // Names decide where files lie, so a location in the metadata leads nowhere.
   Location directory_of(const Location& root, const HivePartition& partition) const {
@@ -38,6 +49,7 @@ struct Dump {
     for (const HivePartition& partition : table.partition_keys.empty() ? std::vector<HivePartition>() : partitions) {
       json["partitions"].push_back(thrift::record_to_json(metastore::to_record(table.name, partition)));
     }
+    if (inventory) json["ladle"] = {{"format_version", kInventoryVersion}, {"files", *inventory}};
     return json.dump();
   }
 
@@ -53,12 +65,46 @@ struct Dump {
         if (dump.partitions.back().values.size() != dump.table.partition_keys.size()) fail("a partition lacks a key");
       }
       if (dump.table.partition_keys.empty()) dump.partitions = {{.storage = dump.table.storage}};
+      if (json.contains("ladle")) {
+        if (json["ladle"].at("format_version") != kInventoryVersion) fail("it is from a newer release; upgrade ladle");
+        dump.inventory = json["ladle"].at("files").get<Inventory>();
+      }
       return dump;
     } catch (const std::exception& error) {
       fail("cannot read {}: {}", file.to_string(), error.what());
     }
   }
 };
+
+// A dump travels by hand, and a copy that was cut short looks like a smaller table.
+void require_complete(const Dump& dump, const Location& root, const HivePartition& partition) {
+  const Location directory = dump.directory_of(root, partition);
+  // Hive may leave out the directory of a table with no rows.
+  const bool had_files = to_integer(property(dump.table.parameters, "numFiles").value_or("0")) > 0 && !dump.inventory;
+  if (!directory.exists() && (!dump.table.partition_keys.empty() || had_files))
+    fail("the dump lacks {}", path_below(root, directory));
+  if (!dump.inventory) return;
+  std::map<std::string, int64_t> found;
+  const std::string prefix = path_below(root, directory) + "/";
+  for (const FileStamp& file : stamp_files(directory)) found[prefix + file.path] = file.bytes;
+  for (auto listed = dump.inventory->lower_bound(prefix);
+       listed != dump.inventory->end() && listed->first.starts_with(prefix); ++listed) {
+    const auto file = found.extract(listed->first);
+    if (!file) fail("the dump lacks {}", listed->first);
+    if (file.mapped() != listed->second.first)
+      fail("the dump's {} has {} bytes, not {}; copy it again", listed->first, file.mapped(), listed->second.first);
+  }
+  if (!found.empty()) fail("{} was not exported with the dump; remove it", found.begin()->first);
+}
+
+void require_undamaged(const Inventory& inventory, const Location& root, const DirectoryCopy& copy) {
+  for (size_t i = 0; i < copy.files.size(); ++i) {
+    const std::string path = path_below(root, copy.from / copy.files[i].path);
+    const auto listed = inventory.find(path);
+    if (listed == inventory.end() || listed->second.second != copy.checksums[i])
+      fail("the dump's {} is damaged; copy it again", path);
+  }
+}
 
 void keep_matching(Dump& dump, const PartitionSpec& spec) {
   if (spec.empty()) return;
@@ -133,7 +179,12 @@ void export_dump(Warehouse& warehouse, const TableName& name, const PartitionSpe
   }
   Throttle unlimited(0);
   copy_and_check(copies, kParallelFiles, unlimited);
-  for (const DirectoryCopy& copy : copies) copy.to.file_system().sync_directory(copy.to.path());
+  Inventory& inventory = dump.inventory.emplace();
+  for (const DirectoryCopy& copy : copies) {
+    copy.to.file_system().sync_directory(copy.to.path());
+    for (size_t i = 0; i < copy.files.size(); ++i)
+      inventory[path_below(staged, copy.to / copy.files[i].path)] = {copy.files[i].bytes, copy.checksums[i]};
+  }
   (staged / kMetadata).write_new(dump.to_json());
   publication.commit([&](Journal& journal) {
     require_vacant();
@@ -153,16 +204,14 @@ void import_dump(Warehouse& warehouse, const DumpImport& request) {
     const std::string name = partition_name(table.partition_keys, partition.values);
     if (!has_table_format(partition.storage, dump.table))
       fail("the dump's partition {} has another format than its table", name);
-    // Hive may leave out the directory of a table with no rows, but a missing partition is a partial copy.
-    if (!name.empty() && !dump.directory_of(request.directory, partition).exists())
-      fail("the dump lacks its partition {}", name);
+    require_complete(dump, request.directory, partition);
   }
   const bool stays_in_dump = request.is_external && request.location.empty();
   if (request.is_external) table.make_external();
   table.storage.location =
       !stays_in_dump ? request.location
                      : stored_location(table.partition_keys.empty() ? request.directory / "data" : request.directory);
-  table = warehouse.complete(std::move(table));
+  table = complete_copy(warehouse, std::move(table));
   if (stays_in_dump) return register_in_place(warehouse, table, dump, request.directory);
 
   const auto existing = warehouse.find_table(table.name);
@@ -180,6 +229,9 @@ void import_dump(Warehouse& warehouse, const DumpImport& request) {
   }
   Throttle unlimited(0);
   copy_and_check(copies, kParallelFiles, unlimited);
+  for (const DirectoryCopy& copy : copies) {
+    if (dump.inventory) require_undamaged(*dump.inventory, request.directory, copy);
+  }
   staged.commit();
 }
 

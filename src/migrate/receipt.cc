@@ -31,7 +31,24 @@ std::vector<FileStamp> stamps_from_json(const Json& list) {
   return stamps;
 }
 
+void stamp_below(const Location& directory, const std::string& prefix, std::vector<FileStamp>& stamps) {
+  for (const FileInfo& entry : directory.list()) {
+    if (is_hidden(entry.name)) continue;
+    if (entry.is_directory) {
+      stamp_below(directory / entry.name, prefix + entry.name + "/", stamps);
+    } else {
+      stamps.push_back({prefix + entry.name, entry.size, entry.modified_millis});
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<FileStamp> stamp_tree(const Location& directory) {
+  std::vector<FileStamp> stamps;
+  stamp_below(directory, "", stamps);
+  return stamps;
+}
 
 std::vector<FileStamp> stamp_files(const Location& directory) {
   std::vector<FileStamp> stamps;
@@ -49,17 +66,19 @@ std::optional<Receipt> Receipt::read(const Location& directory) {
   try {
     const Json json = Json::parse(file.read_all());
     if (json.at("format_version") != kFormatVersion) fail("it is from a newer release; upgrade ladle");
-    return Receipt{json.at("source"), stamps_from_json(json.at("source_files")), stamps_from_json(json.at("files"))};
+    return Receipt{{json.at("source"), stamps_from_json(json.at("source_files")), json.value("source_digest", "")},
+                   stamps_from_json(json.at("files"))};
   } catch (const std::exception& error) {
     fail("cannot use {}: {}", file.to_string(), error.what());
   }
 }
 
 void Receipt::write_into(const Location& directory) const {
-  const Json json = {{"format_version", kFormatVersion},
-                     {"source", source},
-                     {"source_files", stamps_to_json(source_files, true)},
-                     {"files", stamps_to_json(files, false)}};
+  Json json = {{"format_version", kFormatVersion},
+               {"source", source.name},
+               {"source_files", stamps_to_json(source.files, true)},
+               {"files", stamps_to_json(files, false)}};
+  if (!source.digest.empty()) json["source_digest"] = source.digest;
   (directory / kFileName).write_new(json.dump() + "\n");
 }
 

@@ -19,12 +19,22 @@ struct FileStamp {
 
 // The data files at any depth, sorted. None if the directory is missing.
 std::vector<FileStamp> stamp_files(const Location& directory);
+// The same without knowing the layout, so also of a transactional table.
+std::vector<FileStamp> stamp_tree(const Location& directory);
+
+// What a partition or table was when it was moved.
+struct SourceState {
+  std::string name;  // Such as its directory's URI.
+  std::vector<FileStamp> files;
+  std::string digest;  // The server's, if that read it: a transaction can commit without touching a file.
+
+  bool operator==(const SourceState&) const = default;
+};
 
 // What a migration put into a directory, and from what. It lies hidden among those files, and is published with them,
 // so the two never disagree.
 struct Receipt {
-  std::string source;  // The directory's URI.
-  std::vector<FileStamp> source_files;
+  SourceState source;
   std::vector<FileStamp> files;  // With no times, which publishing may change.
 
   // Throws if it is damaged or from a newer release.

@@ -7,11 +7,9 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/parallel.h"
-#include "core/strings.h"
 #include "migrate/checked_copy.h"
 #include "storage/copy.h"
 #include "transfer/runner.h"
-#include "verify/compare.h"
 #include "warehouse/staged_table.h"
 #include "warehouse/table_file.h"
 #include "warehouse/table_source.h"
@@ -19,11 +17,11 @@
 namespace ladle {
 namespace {
 
-// One file of the table's format for each worker.
+// One file of the table's format for each worker, read back to compare its values with those that went in.
 class ConvertingSink final : public Sink {
  public:
   ConvertingSink(const HiveTable& table, Location directory, size_t workers, Losses& losses, Throttle& throttle)
-      : format_(table, std::nullopt),
+      : format_(table, std::nullopt, /*is_read_back=*/true),
         columns_(data_columns(table)),
         directory_(std::move(directory)),
         files_(workers),
@@ -83,19 +81,39 @@ std::unique_ptr<Source> open_directory(HiveTable table, const StorageDescriptor&
   return open_table_files(table, std::move(files), {.workers = workers}, losses);
 }
 
-void convert_and_check(const TablePlan& plan, const Piece& piece, const Location& staged, size_t workers,
-                       Throttle& throttle) {
+void convert_files(const TablePlan& plan, const Piece& piece, const Location& staged, size_t workers,
+                   Throttle& throttle) {
   Losses none;
   const auto source = open_directory(plan.source, piece.source.storage, piece.source_directory, workers, none);
   ConvertingSink sink(plan.target, staged, workers, none, throttle);
   run(*source, sink, none, {.workers = workers});
-  const auto written = open_directory(plan.target, plan.target.storage, staged, workers, none);
-  if (const Comparison comparison = compare(*source, *written, {.workers = workers}); !comparison.is_equal) {
-    fail("the converted files of {} are {}", piece.source_directory.to_string(), on_one_line(comparison.describe()));
+  require_unchanged_files(piece.source_directory, piece.state.files);
+}
+
+void fetch_rows(const TablePlan& plan, const Piece& piece, const Location& staged, TableServer& server,
+                Throttle& throttle) {
+  PartitionSpec spec;
+  for (const FieldSchema& key : plan.source.partition_keys)
+    spec.push_back({key.name, piece.source.values[spec.size()]});
+  Losses none;
+  const auto source = server.open(*plan.on_server, plan.source, spec, /*with_keys=*/false, none);
+  ConvertingSink sink(plan.target, staged, 1, none, throttle);
+  const int64_t rows = run(*source, sink, none, {.shows_progress = false});
+  if (rows == piece.rows) return;
+  // A live table need not stand still, since one statement sees one state. But a wrong count must not pass for one.
+  if (rows == 0 || server.count(*plan.on_server, plan.source, spec)[piece.source.values].rows == piece.rows) {
+    fail("the server counts {} rows in {}, but sent {}", piece.rows, piece.state.name, rows);
   }
 }
 
-void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse& to, size_t workers,
+// Hours may have passed since the plan was made.
+void require_untouched_target(const Piece& piece) {
+  if (stamp_files(piece.target_directory) != piece.target_files) {
+    fail("another job wrote to {} meanwhile; --overwrite replaces its data", piece.target_directory.to_string());
+  }
+}
+
+void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse& to, const MigrationOptions& options,
                  Throttle& throttle) {
   StagedTable table(to, plan.target, plan.creation, /*overwrite=*/true);
   std::vector<Location> staged;
@@ -103,15 +121,18 @@ void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse
   for (const Piece& piece : pieces) {
     staged.push_back(table.stage(piece.source.values));
     if (!piece.converts) {
-      copies.push_back({piece.source_directory, piece.files, staged.back()});
-    } else if (!piece.files.empty()) {
-      convert_and_check(plan, piece, staged.back(), workers, throttle);
-      require_unchanged_files(piece.source_directory, piece.files);
+      copies.push_back({piece.source_directory, piece.state.files, staged.back()});
+    } else if (!plan.on_server && !piece.state.files.empty()) {
+      convert_files(plan, piece, staged.back(), options.workers, throttle);
     }
   }
-  copy_and_check(copies, workers, throttle);
+  copy_and_check(copies, options.workers, throttle);
+  parallel_for(pieces.size(), options.workers, [&](size_t i) {
+    if (pieces[i].rows > 0) fetch_rows(plan, pieces[i], staged[i], *options.server, throttle);
+  });
   parallel_for(pieces.size(), kParallelFiles, [&](size_t i) {
-    Receipt{pieces[i].source_directory.to_string(), pieces[i].files, stamp_files(staged[i])}.write_into(staged[i]);
+    Receipt{pieces[i].state, stamp_files(staged[i])}.write_into(staged[i]);
+    if (!options.overwrites) require_untouched_target(pieces[i]);
   });
   table.commit();
 }
@@ -121,6 +142,7 @@ void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse
 void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, Throttle& throttle) {
   constexpr size_t kMostPiecesAtOnce = 200;
   constexpr int64_t kEnoughBytesAtOnce = int64_t{4} << 30;
+  constexpr int64_t kBytesPerRow = 100;  // Where no file tells.
   const TableName name = plan.target.name;
   if (!plan.added_columns.empty()) {
     to.add_columns(name, plan.added_columns);
@@ -130,9 +152,9 @@ void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, 
   for (std::span<const Piece> rest = plan.pieces; !rest.empty() || plan.creation != TableOutput::Creation::none;) {
     size_t count = 0;
     for (int64_t bytes = 0; count < std::min(rest.size(), kMostPiecesAtOnce) && bytes < kEnoughBytesAtOnce; ++count) {
-      bytes += rest[count].bytes();
+      bytes += std::max(rest[count].bytes(), rest[count].rows * kBytesPerRow);
     }
-    move_pieces(plan, rest.first(count), to, options.workers, throttle);
+    move_pieces(plan, rest.first(count), to, options, throttle);
     rest = rest.subspan(count);
     plan.creation = TableOutput::Creation::none;
     plan.target = to.table(name);

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "core/parallel.h"
 #include "migrate/definitions.h"
+#include "migrate/pieces.h"
 #include "storage/copy.h"
 #include "warehouse/table_rules.h"
 
@@ -17,28 +19,16 @@ using Creation = TableOutput::Creation;
 
 constexpr std::string_view kSourceProperty = "ladle.migrated.from";
 
-bool describes_files(std::string_view key) {
-  return key.starts_with("serialization.") || key.starts_with("skip.") || key.starts_with("orc.") ||
-         key.starts_with("parquet.") || key.ends_with(".delim") || key.ends_with("Char") ||
-         key.starts_with("spark.sql.sources.");
-}
-
-HiveTable definition_for(const HiveTable& source, const TableName& name, std::optional<StoredAs> stored_as) {
-  HiveTable table = portable_definition(source, name);
-  table.parameters[std::string(kSourceProperty)] = source.name.to_string();
-  if (stored_as && stored_as != stored_as_of(source.storage)) {
-    require_writable(source);
-    // OpenCSVSerde's columns are strings, whatever they are declared as.
-    for (FieldSchema& column : table.storage.columns)
-      column.type = is_open_csv(source.storage) ? "string" : column.type;
-    std::erase_if(table.parameters, [](const auto& parameter) { return describes_files(parameter.first); });
-    table.storage.serde_parameters.clear();
-    set_stored_as(table.storage, *stored_as);
-    if (*stored_as == StoredAs::textfile) {
-      set_row_format(table.storage, {.escape = "\\"});
-      table.storage.serde_parameters["serialization.escape.crlf"] = "true";
-    }
+HiveTable definition_for(const TablePlan& plan, const TableName& name, std::optional<StoredAs> stored_as) {
+  HiveTable table = portable_definition(plan.source, name);
+  if (plan.on_server) {
+    make_plain(table, plan.on_server->columns);
+    change_format(table, stored_as.value_or(StoredAs::orc));
+  } else if (stored_as && stored_as != stored_as_of(table.storage)) {
+    require_writable(plan.source);
+    change_format(table, *stored_as);
   }
+  table.parameters[std::string(kSourceProperty)] = plan.source.name.to_string();
   return table;
 }
 
@@ -67,23 +57,84 @@ void compare_with_existing(TablePlan& plan, HiveTable existing, bool overwrites)
   }
 }
 
-std::vector<HivePartition> partitions_of(Warehouse& warehouse, const HiveTable& table,
-                                         std::span<const PartitionValues> wanted) {
-  if (table.partition_keys.empty()) return {HivePartition{.storage = table.storage}};
-  return warehouse.catalog().find_partitions(table, wanted);
+// Completes the target's definition, and says whether to create it.
+void settle_target(TablePlan& plan, Warehouse& from, Warehouse& to, bool overwrites) {
+  plan.target = complete_copy(to, plan.target);
+  std::optional<HiveTable> existing = to.find_table(plan.target.name);
+  if (existing) require_plain(*existing);
+  // Replacing the source with its own copy would drop whatever a filter leaves out.
+  if (!plan.source.storage.location.empty()) {
+    require_apart(from.cluster().resolve(plan.source.storage.location),
+                  to.cluster().resolve((existing ? *existing : plan.target).storage.location));
+  }
+  if (existing) compare_with_existing(plan, std::move(*existing), overwrites);
+}
+
+// Notes what lies in the piece's place, and returns whether that is its copy as it is now.
+bool inspect_place(Piece& piece, const Location& root, bool overwrites) {
+  const Location& directory = piece.target_directory;
+  const bool is_read_as_files = piece.source_directory != Location();
+  if (is_read_as_files) {
+    require_apart(piece.source_directory, root);
+    require_apart(piece.source_directory, directory);
+  }
+  piece.target_files = stamp_files(directory);
+  const auto receipt = Receipt::read(directory);
+  const bool is_ours = receipt && receipt->source.name == piece.state.name && receipt->accounts_for(piece.target_files);
+  const bool may_replace = piece.target_files.empty() || overwrites;
+  if (!is_ours && !may_replace) {
+    fail("{} holds data that this migration did not put there; --overwrite replaces it", directory.to_string());
+  }
+  if (is_read_as_files && piece.state.files.empty() && !piece.source_directory.exists()) {
+    if (!may_replace) fail("{} is gone; --overwrite empties its copy too", piece.state.name);
+    log::warn("ladle.Migrate", "{} does not exist, so its copy has no rows.", piece.state.name);
+  }
+  const bool is_vouched_for = piece.rows == 0 || !piece.state.files.empty();
+  return is_ours && is_vouched_for && receipt->source == piece.state;
+}
+
+void drop_current_pieces(TablePlan& plan, Warehouse& to, const PartitionSpec& spec, bool overwrites) {
+  std::map<PartitionValues, std::string> registered;
+  if (plan.creation == Creation::none) {
+    for (const HivePartition& partition : partitions_of(to, plan.target, spec))
+      registered[partition.values] = partition.storage.location;
+  }
+  const Location root = to.cluster().resolve(plan.target.storage.location);
+  std::vector<char> is_current(plan.pieces.size());
+  parallel_for(plan.pieces.size(), kParallelFiles, [&](size_t i) {
+    Piece& piece = plan.pieces[i];
+    const auto found = registered.find(piece.source.values);
+    piece.target_directory = found != registered.end()
+                                 ? to.cluster().resolve(found->second)
+                                 : root / partition_name(plan.target.partition_keys, piece.source.values);
+    is_current[i] = inspect_place(piece, root, overwrites) && found != registered.end() ? 1 : 0;
+  });
+  std::vector<Piece> pieces = std::exchange(plan.pieces, {});
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    registered.erase(pieces[i].source.values);
+    if (is_current[i] == 0) plan.pieces.push_back(std::move(pieces[i]));
+  }
+  plan.current_pieces = std::ssize(pieces) - std::ssize(plan.pieces);
+  plan.surplus_pieces = std::ssize(registered);
 }
 
 }  // namespace
 
 int64_t Piece::bytes() const {
   int64_t total = 0;
-  for (const FileStamp& file : files) total += file.bytes;
+  for (const FileStamp& file : state.files) total += file.bytes;
   return total;
 }
 
 int64_t TablePlan::bytes() const {
   int64_t total = 0;
   for (const Piece& piece : pieces) total += piece.bytes();
+  return total;
+}
+
+int64_t TablePlan::rows() const {
+  int64_t total = 0;
+  for (const Piece& piece : pieces) total += piece.rows;
   return total;
 }
 
@@ -95,69 +146,27 @@ PartitionSpec spec_for(const HiveTable& table, const PartitionSpec& spec) {
 
 TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const TableName& target_name,
                          const MigrationOptions& options) {
-  require_plain(table);
+  if (table.is_view()) require_plain(table);
   TablePlan plan{.source = std::move(table), .creation = Creation::create};
-  const HiveTable verbatim = definition_for(plan.source, target_name, options.stored_as);
+  if (const auto obstacle = obstacle_to_reading(from, plan.source)) {
+    if (!options.server) fail("{}; --via jdbc:hive2://HOST:PORT moves it through the server", *obstacle);
+    plan.on_server = options.server->describe(plan.source);
+  }
+  plan.target = definition_for(plan, target_name, options.stored_as);
+  const StorageDescriptor verbatim = plan.target.storage;
+  to.catalog().adapt(plan.target);
+  const bool converts = plan.target.storage != verbatim || stored_as_of(verbatim) != stored_as_of(plan.source.storage);
   const bool has_database = to.catalog().find_database(target_name.database).has_value();
-  plan.target = verbatim;
   if (has_database) {
-    plan.target = to.complete(verbatim);
-    if (auto existing = to.find_table(target_name)) {
-      require_plain(*existing);
-      // Replacing the source with its own copy would drop whatever a filter leaves out.
-      require_apart(from.cluster().resolve(plan.source.storage.location),
-                    to.cluster().resolve(existing->storage.location));
-      compare_with_existing(plan, std::move(*existing), options.overwrites);
-    }
+    settle_target(plan, from, to, options.overwrites);
   } else {
     normalize_columns(plan.target);
-    to.catalog().adapt(plan.target);
   }
-  HiveTable adapted = verbatim;
-  to.catalog().adapt(adapted);
-  const bool converts_all =
-      adapted.storage != verbatim.storage || stored_as_of(verbatim.storage) != stored_as_of(plan.source.storage);
 
-  const std::vector<PartitionValues> wanted =
-      plan.source.partition_keys.empty() ? std::vector<PartitionValues>()
-                                         : from.partitions(plan.source, spec_for(plan.source, options.partitions));
-  std::map<PartitionValues, std::string> target_locations;
-  if (plan.creation == Creation::none) {
-    for (const HivePartition& partition : partitions_of(to, plan.target, wanted))
-      target_locations[partition.values] = partition.storage.location;
-  }
-  std::vector<std::optional<Piece>> pieces;
-  for (HivePartition& partition : partitions_of(from, plan.source, wanted))
-    pieces.emplace_back(Piece{.source = std::move(partition)});
-
-  parallel_for(pieces.size(), kParallelFiles, [&](size_t index) {
-    Piece& piece = *pieces[index];
-    piece.source_directory = from.cluster().resolve(piece.source.storage.location);
-    piece.files = stamp_files(piece.source_directory);
-    piece.converts = converts_all || !has_table_format(piece.source.storage, plan.source);
-    if (piece.converts) require_writable(plan.source);
-    if (!has_database) return;
-
-    const Location root = to.cluster().resolve(plan.target.storage.location);
-    const auto registered = target_locations.find(piece.source.values);
-    const Location directory = registered != target_locations.end()
-                                   ? to.cluster().resolve(registered->second)
-                                   : root / partition_name(plan.target.partition_keys, piece.source.values);
-    require_apart(piece.source_directory, root);
-    require_apart(piece.source_directory, directory);
-    const std::vector<FileStamp> found = stamp_files(directory);
-    const auto receipt = Receipt::read(directory);
-    const bool is_ours =
-        receipt && receipt->source == piece.source_directory.to_string() && receipt->accounts_for(found);
-    if (!is_ours && !found.empty() && !options.overwrites) {
-      fail("{} holds data that this migration did not put there; --overwrite replaces it", directory.to_string());
-    }
-    if (is_ours && registered != target_locations.end() && receipt->source_files == piece.files) pieces[index].reset();
-  });
-  for (std::optional<Piece>& piece : pieces) {
-    if (piece) plan.pieces.push_back(std::move(*piece));
-  }
-  plan.current_pieces = std::ssize(pieces) - std::ssize(plan.pieces);
+  const PartitionSpec spec = spec_for(plan.source, options.partitions);
+  plan.pieces = plan.on_server ? list_server_pieces(from, plan.source, spec, *options.server, *plan.on_server)
+                               : list_file_pieces(from, plan.source, spec, converts);
+  if (has_database) drop_current_pieces(plan, to, spec, options.overwrites);
   return plan;
 }
 

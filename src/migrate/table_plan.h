@@ -6,6 +6,7 @@
 
 #include "catalog/table_format.h"
 #include "migrate/receipt.h"
+#include "migrate/table_server.h"
 #include "warehouse/table_sink.h"
 #include "warehouse/warehouse.h"
 
@@ -16,33 +17,42 @@ struct MigrationOptions {
   PartitionSpec partitions;           // Of tables with those keys.
   bool overwrites = false;
   size_t workers = 1;
+  TableServer* server = nullptr;  // For the tables whose files ladle cannot read.
 };
 
 // A partition to move, or an unpartitioned table.
 struct Piece {
   HivePartition source;
-  Location source_directory;
-  std::vector<FileStamp> files;
+  Location source_directory;  // Unset if the server reads it.
+  SourceState state;
   bool converts = false;
+  int64_t rows = 0;  // If the server reads it.
+
+  // What it is to replace.
+  Location target_directory;
+  std::vector<FileStamp> target_files;
 
   int64_t bytes() const;
 };
 
 struct TablePlan {
   HiveTable source;
-  HiveTable target;  // With no location if its database is missing. Create that, and plan again.
+  std::optional<TableInfo> on_server;  // If the server reads it.
+  HiveTable target;                    // With no location if its database is missing. Create that, and plan again.
   TableOutput::Creation creation = TableOutput::Creation::none;
   std::vector<FieldSchema> added_columns;  // At the source, since the target was made.
   std::vector<Piece> pieces;
   int64_t current_pieces = 0;  // That an earlier run moved, and that have not changed.
+  int64_t surplus_pieces = 0;  // That only the target has.
 
   int64_t bytes() const;
+  int64_t rows() const;
 };
 
 // The values of `spec` for the table's own keys.
 PartitionSpec spec_for(const HiveTable& table, const PartitionSpec& spec);
 
-// Lists files and reads none. Throws, with the reason, if the table cannot or may not be moved.
+// Lists files, or has the server count rows. Throws, with the reason, if the table cannot or may not be moved.
 TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const TableName& target_name,
                          const MigrationOptions& options);
 

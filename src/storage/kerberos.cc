@@ -70,7 +70,7 @@ void KerberosContext::log_in() {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!keytab_.empty() && access(keytab_.c_str(), R_OK) != 0) fail_with_errno("read the keytab", keytab_);
-  const std::string cache = "MEMORY:ladle-" + principal_;
+  const std::string cache = "MEMORY:ladle-" + principal_ + " " + keytab_;
   const std::string keytab = "FILE:" + keytab_;
   std::array<gss_key_value_element_desc, 2> places = {{{"ccache", cache.c_str()}, {"client_keytab", keytab.c_str()}}};
   const gss_key_value_set_desc store = {places.size(), places.data()};

@@ -14,12 +14,22 @@ int scale_of(const arrow::DataType& type) {
   return type.id() == Type::DECIMAL128 ? static_cast<const arrow::Decimal128Type&>(type).scale() : 0;
 }
 
+TypePtr common_nested(const arrow::DataType& a, const arrow::DataType& b) {
+  arrow::FieldVector fields;
+  for (int i = 0; i < a.num_fields(); ++i)
+    fields.push_back(a.field(i)->WithType(common_type(a.field(i)->type(), b.field(i)->type())));
+  if (a.id() == Type::STRUCT) return arrow::struct_(fields);
+  const TypePtr& element = fields[0]->type();
+  return a.id() == Type::LIST ? arrow::list(element) : arrow::map(element->field(0)->type(), element->field(1)->type());
+}
+
 }  // namespace
 
 TypePtr common_type(const TypePtr& a, const TypePtr& b) {
   const auto either = [&](auto test) { return test(a->id()) || test(b->id()); };
   const auto is = [](Type::type wanted) { return [wanted](Type::type id) { return id == wanted; }; };
-  if (a->Equals(*b) || a->num_fields() > 0) return a;
+  if (a->Equals(*b)) return a;
+  if (a->num_fields() > 0) return a->id() == b->id() && a->num_fields() == b->num_fields() ? common_nested(*a, *b) : a;
   // Text is read as what the other side holds, since 1.5 and 1.50 are one number.
   if (either(is(Type::STRING))) return a->id() == Type::STRING ? b : a;
   if (either(is(Type::TIMESTAMP))) return zone_of(*a).empty() || zone_of(*b).empty() ? wall_clock_type() : a;

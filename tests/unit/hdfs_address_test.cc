@@ -29,6 +29,15 @@ TEST(HdfsAddress, PutsTheNameNodesHostInPlaceOfAWildcard) {
   EXPECT_NE(find_hdfs("hdfs", "other", settings).identity, address.identity);
 }
 
+TEST(HdfsAddress, TellsApartTwoClustersOfOneName) {
+  const auto identity = [](const char* node) {
+    return find_hdfs("hdfs", "ns", settings_of({{"dfs.nameservices", "ns"}, {"dfs.namenode.rpc-address.ns", node}}))
+        .identity;
+  };
+  EXPECT_NE(identity("old:8020"), identity("new:8020"));
+  EXPECT_EQ(identity("old:8020"), identity("OLD"));
+}
+
 TEST(HdfsAddress, FindsEveryNameNodeOfANameserviceFromAnyOfThem) {
   Configuration settings = settings_of({{"dfs.nameservices", "one, two"},
                                         {"dfs.ha.namenodes.two", "a,b"},

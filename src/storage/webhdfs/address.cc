@@ -68,6 +68,15 @@ class NameNodes {
     return rpc ? std::optional(with_port(host_of(*rpc) + web.substr(port_start(web)), protocol)) : std::nullopt;
   }
 
+  // Not its name, which two clusters may share: one vendor calls each "nameservice1".
+  std::string identity_of(const Service& service) const {
+    std::vector<std::string> nodes;
+    nodes.reserve(service.suffixes.size());
+    for (const std::string& suffix : service.suffixes) nodes.push_back(address(kRpc, suffix).value_or(service.name));
+    std::ranges::sort(nodes);
+    return "hdfs://" + join(nodes, ",");
+  }
+
  private:
   // A lone NameNode is often named only by the default file system.
   std::optional<std::string> rpc_address(const std::string& suffix) const {
@@ -94,8 +103,9 @@ HdfsAddress find_hdfs(std::string_view scheme, std::string_view authority, const
   const Service* const service = name_nodes.find(authority, is_rpc ? kRpc : web);
   HdfsAddress found;
   if (service) {
-    found.identity = "hdfs://" + service->name;
-    found.uri = web.name == kHttps.name && !is_https_only ? fmt::format("{}://{}", scheme, authority) : found.identity;
+    found.identity = name_nodes.identity_of(*service);
+    found.uri = web.name == kHttps.name && !is_https_only ? fmt::format("{}://{}", scheme, authority)
+                                                          : "hdfs://" + service->name;
     for (const std::string& suffix : service->suffixes) {
       const auto address = name_nodes.address(web, suffix);
       if (!address) fail("the site files lack dfs.namenode.{}-address{}", web.name, suffix);

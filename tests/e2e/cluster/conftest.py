@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import pytest
 
 from harness.hadoop import Hadoop, log_in, unique_name
+from harness.hive_server import HiveServer
 from harness.ladle import Ladle, Result
 from harness.services import HOST
 
@@ -28,6 +29,11 @@ hadoop4 = cluster_fixture("hadoop4", "hadoop4")
 kerberos = cluster_fixture("kerberos", "kerberos")
 plain_cluster = cluster_fixture("plain_cluster", "hadoop", "hadoop4")
 any_cluster = cluster_fixture("any_cluster", "hadoop", "hadoop4", "kerberos")
+
+
+@pytest.fixture
+def hive(ladle, hadoop4) -> HiveServer:
+    return HiveServer(ladle, hadoop4)
 
 
 @pytest.fixture

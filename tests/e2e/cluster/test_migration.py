@@ -1,6 +1,6 @@
 """A table goes from one real cluster to another, and on to an embedded one."""
 
-from harness.hadoop import Hadoop
+from harness.hadoop import Hadoop, keytab
 
 
 def test_hive_reads_a_table_that_came_from_another_cluster(ladle, hadoop, sql, database_name):
@@ -40,3 +40,42 @@ def test_hive_and_ladle_import_each_others_dumps(ladle, hadoop4, sql, database_n
     for name in ("plain", "parts"):
         sql(f"IMPORT TABLE again_{name} FROM '{hadoop4.root}/theirs/{name}'")
     assert sorted(sql("SELECT * FROM again_plain", "SELECT * FROM again_parts")) == expected
+
+
+def test_rerun_with_nothing_new_opens_no_data_file(ladle, hadoop, sql, database_name):
+    sql("CREATE TABLE t STORED AS ORC AS SELECT 1 AS id")
+    target = Hadoop("hadoop4", database_name)
+    command = ["migrate", "--from", hadoop.directory, "--to", target.directory, "--table", f"{database_name}.t"]
+    ladle.run(command)
+    directory = f"/user/hive/warehouse/{database_name}.db/t"
+    for cluster in (hadoop, target):
+        [name] = (name for name in cluster.names(directory) if name.startswith("0"))
+        cluster.call("PUT", "SETPERMISSION", f"{directory}/{name}", permission="000")
+    assert "up to date" in ladle.run(command).stdout
+    assert "Permission denied" in ladle.fail("verify", command[1:]).stdout
+
+
+def test_each_side_has_its_own_credentials(ladle, kerberos, sql, database_name):
+    sql("CREATE TABLE t AS SELECT 1 AS id")
+    ladle.env["KRB5CCNAME"] = "FILE:/nonexistent"
+    outward = ["migrate", "--from", kerberos.directory, "--to", "laptop", "--table", f"{database_name}.t"]
+    ladle.fail(outward, "--to-keytab", keytab()).mentions("Kerberos")
+    ladle.run(outward, "--from-keytab", keytab())
+    back = ["--from", "laptop", "--to", kerberos.directory, "--table", f"{database_name}.t", "--to-table", "again"]
+    ladle.run("migrate", back, "--to-principal", "alice", "--to-keytab", keytab())
+    assert "equal: 1 rows" in ladle.run("verify", back, "--keytab", keytab()).stdout
+
+
+def test_hives_own_view_and_buckets(ladle, hadoop4, sql, database_name):
+    sql()
+    hadoop4.hive(
+        "CREATE TABLE t (id int) CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC",
+        "INSERT INTO t VALUES (1), (2), (3), (4)",
+        "CREATE VIEW v (renamed) AS SELECT id FROM t",
+    )
+    copy = Hadoop("hadoop4")
+    same_cluster = ["--from", hadoop4.directory, "--to", hadoop4.directory, "--to-database", copy.database]
+    listing = ladle.fail("migrate", same_cluster, "--database", database_name).stdout
+    assert f"CREATE VIEW {copy.database}.v (`renamed`) AS SELECT id FROM t;" in listing
+    sample = "SELECT id FROM t TABLESAMPLE (BUCKET 1 OUT OF 2 ON id)"
+    assert copy.hive(sample) == hadoop4.hive(sample) != []

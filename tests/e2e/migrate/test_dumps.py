@@ -44,17 +44,41 @@ def test_export_replaces_nothing(ladle, old):
     assert files.tree("dump") == {".precious": b"kept"}
 
 
-@pytest.mark.parametrize("damage", ["missing partition", "cut metadata", "path as name"])
+DAMAGE = {
+    "missing partition": "lacks",
+    "missing file": "lacks",
+    "cut file": "copy it again",
+    "changed byte": "damaged",
+    "stray file": "not exported",
+    "cut metadata": "cannot read",
+    "path as name": "../orders",
+    "newer release": "upgrade ladle",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
 def test_damaged_dump_imports_nothing(ladle, old, new, damage):
     old("EXPORT TABLE crm.orders TO 'dump'")
     metadata = Path("dump/_metadata")
-    if damage == "missing partition":
-        shutil.rmtree("dump/dt=d1")
-    elif damage == "cut metadata":
-        metadata.write_text(metadata.read_text()[:-40])
-    else:
-        content = json.loads(metadata.read_text())
-        metadata.write_text(json.dumps(content | {"table": content["table"].replace('"orders"', '"../orders"')}))
-    refusal(ladle, new, "IMPORT FROM 'dump'")
+    content = json.loads(metadata.read_text())
+    [data] = Path("dump/dt=d1").iterdir()
+    match damage:
+        case "missing partition":
+            shutil.rmtree(data.parent)
+        case "missing file":
+            data.unlink()
+        case "cut file":
+            data.write_bytes(data.read_bytes()[:-1])
+        case "changed byte":
+            data.write_bytes(data.read_bytes().replace(b"a,\nb", b"a,\nc"))
+        case "stray file":
+            shutil.copy(data, data.with_name("again"))
+        case "cut metadata":
+            metadata.write_text(metadata.read_text()[:-40])
+        case "path as name":
+            metadata.write_text(json.dumps(content | {"table": content["table"].replace('"orders"', '"../orders"')}))
+        case "newer release":
+            metadata.write_text(json.dumps(content | {"ladle": {"format_version": 2}}))
+    refusal(ladle, new, "IMPORT FROM 'dump'").mentions(DAMAGE[damage])
     assert new("SHOW TABLES") == []
     assert not (new.path / "orders").exists()

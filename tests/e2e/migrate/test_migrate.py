@@ -1,6 +1,7 @@
 """`ladle migrate` between embedded clusters."""
 
 import json
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -133,7 +134,7 @@ def test_what_cannot_move_is_listed_first_and_fails_the_run_unless_excluded(ladl
     result = ladle.fail(MIGRATE, "--database", "crm")
     result.mentions("crm.acid", "crm.recent")
     assert "transactional" in result.stdout
-    assert "CREATE VIEW crm.recent AS SELECT id FROM crm.orders;" in result.stdout
+    assert "CREATE VIEW crm.recent (`id`) AS SELECT id FROM crm.orders;" in result.stdout
     assert new("SHOW TABLES IN crm") == ["orders"]
     ladle.run(MIGRATE, "--database", "crm", "--exclude", "acid,recent")
 
@@ -170,3 +171,56 @@ def test_receipt_of_a_newer_release_is_refused_untouched(ladle, old, new):
     receipt.write_text('{"format_version": 2}')
     assert "upgrade ladle" in ladle.fail(MIGRATE, ORDERS, "--overwrite").stdout
     assert receipt.read_text() == '{"format_version": 2}'
+
+
+def test_source_that_has_lost_data_does_not_take_its_copy_along(ladle, old, new):
+    ladle.run(MIGRATE, ORDERS)
+    before = new(ALL_ORDERS)
+    old("ALTER TABLE crm.orders DROP PARTITION (dt='d/2')")
+    assert "1 only on the target" in ladle.run(MIGRATE, ORDERS).stdout
+    shutil.rmtree(old.directory("crm.orders") / "dt=d1")
+    assert "is gone" in ladle.fail(MIGRATE, ORDERS).stdout
+    assert new(ALL_ORDERS) == before
+
+
+def test_filter_that_matches_nothing_is_an_error(ladle, old, new):
+    ladle.run(MIGRATE, ORDERS)
+    for tool in ("migrate", "verify"):
+        ladle.fail(tool, MIGRATE[1:], ORDERS, "--partition", "dt=typo").mentions("no partition")
+
+
+@pytest.mark.parametrize("side", ["old", "new"])
+def test_rows_written_during_the_copy_are_neither_missed_nor_replaced(ladle, old, new, side, request):
+    files.write("outside/rows", "1\n" * 100_000)
+    old("CREATE EXTERNAL TABLE crm.raw (id int) LOCATION 'outside'")
+    new("CREATE DATABASE crm", "CREATE TABLE crm.raw (id int)")
+    job = ladle.start(MIGRATE, "--table", "crm.raw", "--bandwidth", "0.05")
+    wait_until(lambda: list(new.path.rglob(".ladle-staging-*/*/rows")), job)
+    job.process.send_signal(signal.SIGSTOP)
+    request.getfixturevalue(side)("INSERT INTO crm.raw VALUES (2)")
+    job.process.send_signal(signal.SIGCONT)
+    assert {"old": "changed while", "new": "another job wrote"}[side] in job.wait().stdout
+    assert new("SELECT * FROM crm.raw") == {"old": [], "new": ["2"]}[side]
+
+
+def test_failed_run_keeps_its_finished_partitions_and_a_rerun_takes_the_rest(ladle, old, new):
+    for key in range(100, 301):
+        files.write(f"outside/k={key}/rows", "broken\n" if key == 300 else f"{key}\n")
+    old(
+        "CREATE EXTERNAL TABLE crm.many (id int) PARTITIONED BY (k int) LOCATION 'outside'",
+        "MSCK REPAIR TABLE crm.many",
+    )
+    command = [*MIGRATE, "--table", "crm.many", "--as-orcfile"]
+    ladle.fail(command)
+    assert new("SELECT count(*), max(k) FROM crm.many") == ["200\t299"]
+    files.write("outside/k=300/rows", "300\n")
+    assert "convert 1 partition(s), 4 bytes; 200 up to date" in ladle.run(command).stdout
+    assert new("SELECT count(*) FROM crm.many WHERE id = k") == ["201"]
+
+
+def test_sparks_path_follows_the_table(ladle, old, new):
+    serde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
+    old(f"CREATE TABLE crm.s (id int) ROW FORMAT SERDE '{serde}' WITH SERDEPROPERTIES ('path'='{old.path}/s')")
+    ladle.run(MIGRATE, "--table", "crm.s")
+    [path] = (line for line in new("DESC FORMATTED crm.s") if line.split()[:1] == ["path"])
+    assert str(new.directory("crm.s")) in path

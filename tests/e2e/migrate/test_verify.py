@@ -1,11 +1,16 @@
 """`ladle verify` compares values, in any order and across formats."""
 
+from decimal import Decimal
+
+import pyarrow as pa
 import pytest
 
 from harness import files
 from harness.commands import importing
 
 ROWS = [(key, f"name {key}", key % 7) for key in range(1, 2001)]
+MAP = pa.map_(pa.string(), pa.int64())
+PAIR = pa.struct({"a": pa.int64(), "b": pa.int64()})
 CHANGES = {
     "changed cell": (
         ["UPDATE t SET s = 'other' WHERE id = 5"],
@@ -75,3 +80,34 @@ def test_clusters_and_the_partitions_that_differ(ladle, old, new):
     ladle.run("verify", clusters, "--partition", "dt=d1")
     old("CREATE TABLE crm.later (id int)")
     assert "crm.later: cannot compare" in ladle.fail("verify", clusters, "--partition", "dt=d1").stdout
+
+
+def test_two_databases_each_with_its_own_login(ladle, mysql, postgres):
+    mysql.create("id INT PRIMARY KEY, m DECIMAL(8,2), s VARCHAR(9)", [(1, "1.50", "港"), (2, None, "")])
+    postgres.create("id BIGINT, m NUMERIC(12,4), s TEXT", [(2, None, ""), (1, "1.5", "港")])
+    [_, url, _, user] = postgres.flags()
+    both = ["verify", *mysql.flags(), "--table", "t", "--to-connect", url, "--to-username", user]
+    assert ladle.run(both).stdout == "t and t: equal: 2 rows\n"
+    changed = "SELECT id, m, NULLIF(s, '') AS s FROM t"
+    assert "in the target: id=2, m=NULL, s=NULL" in ladle.fail(both, "--to-query", changed).stdout
+    postgres.execute("CREATE TABLE few AS SELECT * FROM t WHERE id = 1")
+    ladle.run(both, "--to-table", "few", "--where", "id = 1")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_equal"),
+    [
+        (pa.array([[("a", 1), ("b", 2)]], MAP), pa.array([[("b", 2), ("a", 1)]], MAP), True),
+        (pa.array([[("a", 1), ("b", 2)]], MAP), pa.array([[("a", 2), ("b", 1)]], MAP), False),
+        (pa.array([[[1], [2]]]), pa.array([[[1, 2], []]]), False),
+        (pa.array([[], [1]]), pa.array([None, [1]]), False),
+        (pa.array([(1, None)], PAIR), pa.array([(None, 1)], PAIR), False),
+        (pa.array([[Decimal("1.50")]]), pa.array([[1.5]]), True),
+        (pa.array([[Decimal("1.50")]]), pa.array([[1.501]]), False),
+    ],
+)
+def test_nested_values_are_compared_part_by_part(ladle, source, target, is_equal):
+    files.write_table("a/rows", pa.table({"x": source}), "parquet")
+    files.write_table("b/rows", pa.table({"x": target}), "orc")
+    verdict = ladle.attempt("verify", "--source-dir", "a", "--target-dir", "b").stdout
+    assert verdict.startswith("a and b: equal" if is_equal else "a and b: different")

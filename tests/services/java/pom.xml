@@ -83,6 +83,12 @@
             <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
           </exclusions>
         </dependency>
+        <dependency>
+          <groupId>org.apache.hive</groupId><artifactId>hive-hplsql</artifactId><version>4.0.1</version>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
         <!-- Only this archive has the SQL for the metastore's tables of transactions. -->
         <dependency>
           <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>4.0.1</version>

@@ -1,0 +1,212 @@
+#include "db/hive2/hive_connection.h"
+
+#include <absl/strings/escaping.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/number_parse.h"
+#include "core/strings.h"
+#include "core/time_zone.h"
+#include "db/hive2/result_reader.h"
+#include "db/hive2/types.h"
+#include "db/loader.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace hive2 {
+namespace {
+
+// The columns of GetTables' and GetColumns' rows, which are JDBC's.
+enum CatalogField : uint8_t { kSchema = 1, kTable = 2, kTableType = 3, kTableComment = 4 };
+enum ColumnField : uint8_t { kName = 3, kType = 5, kSize = 6, kScale = 8, kComment = 11 };
+
+[[noreturn]] void refuse_writing() {
+  fail("jdbc:hive2 is only read; to fill a Hive table, use import --hive-import or ladle sql");
+}
+
+std::string text_at(const QueryResult::Row& row, size_t field) {
+  return field < row.size() ? row[field].value_or("") : "";
+}
+
+bool holds_binary(const arrow::DataType& type) {
+  return type.id() == arrow::Type::BINARY ||
+         std::ranges::any_of(type.fields(), [](const auto& field) { return holds_binary(*field->type()); });
+}
+
+// Hive also fills in ${variables} inside strings, and old releases misread \u.
+std::string string_literal(std::string_view text) {
+  std::string literal = "'";
+  for (const char byte : text) {
+    const bool is_special = (byte >= 0 && byte < ' ') || std::string_view("'\\$;").find(byte) != std::string_view::npos;
+    literal += is_special ? fmt::format("\\{:03o}", byte) : std::string(1, byte);
+  }
+  return literal + "'";
+}
+
+class HiveConnection final : public Connection {
+ public:
+  explicit HiveConnection(const ConnectionSettings& settings)
+      : session_(settings),
+        database_(to_lower(settings.schema.empty() ? settings.url.database : settings.schema)),
+        zone_(settings.time_zone.value_or(TimeZone::local().name())),
+        is_relaxed_(settings.relaxed_isolation) {
+    if (database_.empty()) {
+      database_ = "default";
+    } else {
+      const Operation use(session_, "USE " + enclose(database_, '`'));
+    }
+    // Otherwise names start with their table's, line breaks cut rows, and stale statistics answer COUNT(*).
+    for (const char* setting : {"hive.resultset.use.unique.column.names=false",
+                                "hive.query.result.fileformat=SequenceFile", "hive.compute.query.using.stats=false"}) {
+      try {
+        const Operation set(session_, fmt::format("SET {}", setting));
+      } catch (const DatabaseError& error) {
+        log::warn("ladle.Hive", "The server refuses {}: {}", setting, error.what());
+      }
+    }
+  }
+
+  QueryResult execute(const std::string& sql) override {
+    std::string_view statement = trim(sql);
+    if (statement.ends_with(';')) statement.remove_suffix(1);
+    Operation operation(session_, std::string(statement));
+    return read_as_text(operation);
+  }
+
+  void cancel() override { session_.cancel(); }
+  std::string quote_name(std::string_view name) const override { return enclose(name, '`'); }
+  std::string_view random_function() const override { return "rand()"; }
+
+  std::string literal(const Column& column, std::string_view text) const override {
+    if (column.type->id() == arrow::Type::BINARY) return fmt::format("unhex('{}')", absl::BytesToHexString(text));
+    // Hive casts every text but the empty one to TRUE.
+    if (column.type->id() == arrow::Type::BOOL) return parse_boolean(text).value_or(false) ? "TRUE" : "FALSE";
+    if (is_string(column) || column.held_as_text) return string_literal(text);
+    return fmt::format("CAST({} AS {})", string_literal(text), column.source_type);
+  }
+
+  std::vector<std::string> list_databases() override { return execute("SHOW DATABASES").first_column(); }
+
+  std::vector<std::string> list_tables() override {
+    std::vector<std::string> names;
+    for (const QueryResult::Row& row : ask_catalog("GetTables", database_, std::nullopt)) {
+      if (!is_view(row)) names.push_back(text_at(row, kTable));
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::optional<TableInfo> find_table(const std::string& name) override {
+    const size_t dot = name.find('.');
+    const std::string database = dot == std::string::npos ? database_ : to_lower(name.substr(0, dot));
+    const std::string table = to_lower(name.substr(dot + 1));
+    const std::vector<QueryResult::Row> found = ask_catalog("GetTables", database, table);
+    if (found.empty()) return std::nullopt;
+    TableInfo info{.name = name,
+                   .sql_name = quote_name(database) + "." + quote_name(table),
+                   .schema_and_name = {database, table},
+                   .comment = text_at(found[0], kTableComment),
+                   .is_view = is_view(found[0])};
+    for (const QueryResult::Row& row : ask_catalog("GetColumns", database, table)) {
+      std::string type = to_lower(text_at(row, kType));
+      if (type == "decimal") type += fmt::format("({},{})", text_at(row, kSize), text_at(row, kScale));
+      if (type == "char" || type == "varchar") type += fmt::format("({})", text_at(row, kSize));
+      Column& column = info.columns.emplace_back(column_of(text_at(row, kName), type, zone_));
+      column.comment = text_at(row, kComment);
+      column.native_type = kOfTable;
+    }
+    return info;
+  }
+
+  Columns describe_query(const std::string& sql) override {
+    const std::vector<std::string> words = words_of(to_lower(sql));
+    // Hive takes no WITH in a subquery.
+    const bool can_be_wrapped = words.empty() || words.front() != "with";
+    const bool has_limit = std::ranges::find(words, "limit") != words.end();
+    Operation operation(session_, can_be_wrapped ? fmt::format("SELECT * FROM {} q LIMIT 0", parenthesise(sql))
+                                                 : sql + (has_limit ? "" : "\nLIMIT 0"));
+    return columns_of(operation, zone_);
+  }
+
+  int64_t estimate_rows(const std::string& /*sql*/) override { return 0; }
+
+  std::optional<TableCut> cut_table(const TableInfo& /*table*/, const std::string& /*where*/,
+                                    size_t /*readers*/) override {
+    return std::nullopt;
+  }
+
+  bool reads_in_parallel() const override {
+    if (!is_relaxed_)
+      log::info("ladle.Snapshot", "One statement reads the rows, since each has its own snapshot in Hive.");
+    return is_relaxed_;
+  }
+
+  void share_snapshot(const std::string& /*sql*/, std::vector<std::unique_ptr<Connection>>& followers) override {
+    followers.clear();
+  }
+
+  std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override {
+    for (const Column& column : columns) require_unambiguous_text(column);
+    return std::make_unique<ResultReader>(session_, with_raw_strings(sql, columns), columns, losses);
+  }
+
+  LoadFacts inspect_for_load(const TableInfo& /*table*/) override { refuse_writing(); }
+  std::optional<TableInfo> find_procedure(const std::string& /*name*/) override { refuse_writing(); }
+  void begin_load(bool /*has_siblings*/) override { refuse_writing(); }
+  std::unique_ptr<Loader> open_loader(const LoadTarget& /*target*/) override { refuse_writing(); }
+
+ private:
+  static bool is_view(const QueryResult::Row& row) { return text_at(row, kTableType).ends_with("VIEW"); }
+
+  // The server takes the names as patterns, in which _ is any character.
+  std::vector<QueryResult::Row> ask_catalog(std::string_view method, const std::string& database,
+                                            const std::optional<std::string>& table) {
+    Operation operation(session_, method, {{3, thrift::string(database)}, {4, thrift::string(table.value_or("%"))}});
+    std::vector<QueryResult::Row> rows = read_as_text(operation).rows;
+    std::erase_if(rows, [&](const QueryResult::Row& row) {
+      return !equals_ignoring_case(text_at(row, kSchema), database) ||
+             (table && !equals_ignoring_case(text_at(row, kTable), *table));
+    });
+    return rows;
+  }
+
+  // Nested values travel as text. Hive neither quotes nor encodes binary in it, and Spark escapes nothing.
+  void require_unambiguous_text(const Column& column) {
+    if (!is_nested(column) || column.is_text()) return;
+    if (holds_binary(*column.type) || session_.product() == "Spark SQL") {
+      fail("the server prints the {} of column {} ambiguously; select its parts in a query{}", column.source_type,
+           column.name, advice_to_keep_text(column));
+    }
+  }
+
+  // As binary, a table's strings arrive byte for byte, so that a wrong encoding can be told from a real U+FFFD.
+  std::string with_raw_strings(const std::string& sql, const Columns& columns) const {
+    const std::string start = fmt::format("SELECT {} FROM ", column_list(*this, columns));
+    if (columns.front().native_type != kOfTable || !sql.starts_with(start)) return sql;
+    std::vector<std::string> selected;
+    selected.reserve(columns.size());
+    for (const Column& column : columns) {
+      const std::string name = quote_name(column.name);
+      selected.push_back(is_string(column) ? fmt::format("CAST({} AS BINARY)", name) : name);
+    }
+    return fmt::format("SELECT {} FROM {}", join(selected, ", "), sql.substr(start.size()));
+  }
+
+  Session session_;
+  std::string database_;
+  std::string zone_;
+  bool is_relaxed_;
+};
+
+}  // namespace
+}  // namespace hive2
+
+std::unique_ptr<Connection> connect_to_hive(const ConnectionSettings& settings) {
+  if (settings.purpose == ConnectionSettings::Purpose::loading) hive2::refuse_writing();
+  return std::make_unique<hive2::HiveConnection>(settings);
+}
+
+}  // namespace ladle

@@ -1,0 +1,145 @@
+#include "db/hive2/session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "db/hive2/login.h"
+#include "storage/retry.h"
+
+namespace ladle::hive2 {
+namespace {
+
+using namespace std::chrono_literals;
+using thrift::Value;
+
+// The first that sends columns and raw binary. A server refuses a version that is newer than itself.
+constexpr int32_t kProtocolV6 = 5;
+
+[[noreturn]] void fail_on_server(std::string_view message, std::string_view otherwise) {
+  throw DatabaseError(DatabaseError::Kind::other, on_one_line(message.empty() ? otherwise : message));
+}
+
+// Takes a field out of a record, since a response can be large.
+Value take(Value record, int16_t field) {
+  const auto found = std::ranges::find(record.items, field, &Value::id);
+  return found == record.items.end() ? Value() : std::move(*found);
+}
+
+thrift::Properties session_settings(const JdbcUrl& url) {
+  thrift::Properties settings;
+  for (const auto& [name, value] : url.properties) {
+    if (name.starts_with("set:") || name == "hive.server2.proxy.user") settings[name] = value;
+  }
+  return settings;
+}
+
+RequestFields statement_fields(const std::string& sql) {
+  log::debug("ladle.Hive", "{}", sql);
+  return {{2, thrift::string(sql)}, {4, thrift::boolean(true)}};  // Asynchronous, so that it can be cancelled.
+}
+
+}  // namespace
+
+Session::Session(const ConnectionSettings& settings) {
+  std::vector<std::string> failures;
+  for (const JdbcUrl::Host& host : settings.url.hosts) {
+    try {
+      open(settings, host);
+      return;
+    } catch (const NetworkError& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  fail("cannot connect to HiveServer2: {}; if it runs, {}", join(failures, "; "), kLoginAdvice);
+}
+
+Session::~Session() { call_quietly("CloseSession", handle_); }
+
+void Session::open(const ConnectionSettings& settings, const JdbcUrl::Host& host) {
+  transport_ = log_in(settings, host);
+  const Value response =
+      call("OpenSession", thrift::i32(kProtocolV6),
+           {{2, thrift::string(user_of(settings))}, {4, thrift::properties(session_settings(settings.url))}});
+  handle_ = response[3];
+}
+
+Value Session::call(std::string_view method, const Value& handle, RequestFields fields) {
+  constexpr int64_t kFirstErrorCode = 3;
+  fields.emplace_back(1, handle);
+  Value response = take(transport_->call(method, thrift::record({{1, thrift::record(std::move(fields))}})), 0);
+  const Value& status = response[1];
+  if (status.items.empty() || status[1].number >= kFirstErrorCode) {
+    fail_on_server(status[5].text, fmt::format("HiveServer2 cannot run {}", method));
+  }
+  return response;
+}
+
+void Session::call_quietly(std::string_view method, const Value& handle) {
+  try {
+    call(method, handle);
+  } catch (const std::exception& error) {
+    log::debug("ladle.Hive", "{}: {}", method, error.what());
+  }
+}
+
+std::string Session::product() {
+  constexpr int32_t kDbmsName = 17;
+  return call("GetInfo", handle_, {{2, thrift::i32(kDbmsName)}})[2][1].text;
+}
+
+void Session::throw_if_cancelled() const {
+  throw_if_interrupted();
+  if (cancelled_) fail("the statement was cancelled");
+}
+
+Operation::Operation(Session& session, std::string_view method, RequestFields fields) : session_(session) {
+  session_.throw_if_cancelled();
+  handle_ = session_.call(method, session_.handle(), std::move(fields))[2];
+}
+
+// Delegating has the destructor run, which cancels the statement, if the wait throws.
+Operation::Operation(Session& session, const std::string& sql)
+    : Operation(session, "ExecuteStatement", statement_fields(sql)) {
+  wait();
+}
+
+Operation::~Operation() { session_.call_quietly("CloseOperation", handle_); }
+
+void Operation::wait() {
+  enum State : uint8_t { kInitialized = 0, kRunning = 1, kFinished = 2, kPending = 7 };
+  for (auto pause = 1ms;; pause = std::min(pause * 2, 200ms)) {
+    const Value status = session_.call("GetOperationStatus", handle_);
+    const int64_t state = status[2].number;
+    if (state == kFinished) {
+      // A server that compiles in the background only knows now whether there are rows.
+      if (status[9].type == thrift::Type::boolean) handle_.set(3, status[9]);
+      return;
+    }
+    if (state != kInitialized && state != kRunning && state != kPending)
+      fail_on_server(status[5].text, "HiveServer2 cancelled the statement, or it timed out");
+    std::this_thread::sleep_for(pause);
+    session_.throw_if_cancelled();
+  }
+}
+
+std::vector<Value> Operation::describe() {
+  if (handle_[3].number == 0) return {};
+  return session_.call("GetResultSetMetadata", handle_)[2][1].items;
+}
+
+std::vector<Value> Operation::fetch(int64_t most_rows) {
+  constexpr int32_t kNext = 0;
+  session_.throw_if_cancelled();
+  Value rows = take(session_.call("FetchResults", handle_, {{2, thrift::i32(kNext)}, {3, thrift::i64(most_rows)}}), 3);
+  if (rows.items.empty() || !rows[2].items.empty() || !rows[4].text.empty())
+    fail("HiveServer2 does not send its rows as plain columns, which Hive does from 0.13 on");
+  return take(std::move(rows), 3).items;
+}
+
+}  // namespace ladle::hive2

@@ -1,0 +1,89 @@
+#include "migrate/pieces.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/log.h"
+#include "core/parallel.h"
+#include "storage/copy.h"
+#include "warehouse/table_rules.h"
+
+namespace ladle {
+namespace {
+
+// The copy is registered with the table's buckets, by which Hive would then skip files.
+void require_table_buckets(const HivePartition& partition, const HiveTable& table) {
+  if (table.is_bucketed() && (partition.storage.bucket_count != table.storage.bucket_count ||
+                              partition.storage.bucket_columns != table.storage.bucket_columns)) {
+    fail("its partition {} has other buckets than the table", partition_name(table.partition_keys, partition.values));
+  }
+}
+
+// Nothing if the files cannot vouch for the rows: a storage handler keeps those elsewhere, and a managed table's
+// directory is often closed to all but Hive.
+std::vector<FileStamp> stamps_if_telling(const Cluster& cluster, const HiveTable& table, const std::string& location) {
+  if (location.empty() || table.parameters.contains("storage_handler")) return {};
+  try {
+    return stamp_tree(cluster.resolve(location));
+  } catch (const Error& error) {
+    throw_if_interrupted();
+    log::debug("ladle.Migrate", "{}", error.what());
+    return {};
+  }
+}
+
+}  // namespace
+
+std::vector<HivePartition> partitions_of(Warehouse& warehouse, const HiveTable& table, const PartitionSpec& spec) {
+  if (table.partition_keys.empty()) return {HivePartition{.storage = table.storage}};
+  return warehouse.catalog().find_partitions(table, warehouse.partitions(table, spec));
+}
+
+std::vector<Piece> list_file_pieces(Warehouse& from, const HiveTable& table, const PartitionSpec& spec, bool converts) {
+  std::vector<Piece> pieces;
+  for (HivePartition& partition : partitions_of(from, table, spec)) pieces.push_back({.source = std::move(partition)});
+  parallel_for(pieces.size(), kParallelFiles, [&](size_t index) {
+    Piece& piece = pieces[index];
+    require_table_buckets(piece.source, table);
+    piece.source_directory = from.cluster().resolve(piece.source.storage.location);
+    piece.state = {.name = piece.source_directory.to_string(), .files = stamp_files(piece.source_directory)};
+    piece.converts = converts || !has_table_format(piece.source.storage, table);
+    if (piece.converts) require_writable(table);
+  });
+  return pieces;
+}
+
+std::vector<Piece> list_server_pieces(Warehouse& from, const HiveTable& table, const PartitionSpec& spec,
+                                      TableServer& server, const TableInfo& info) {
+  // Files, then counts, then rows: whatever is written in between makes the next run move the piece again.
+  const std::vector<HivePartition> partitions = partitions_of(from, table, spec);
+  std::vector<std::vector<FileStamp>> stamps(partitions.size());
+  parallel_for(partitions.size(), kParallelFiles,
+               [&](size_t i) { stamps[i] = stamps_if_telling(from.cluster(), table, partitions[i].storage.location); });
+  std::map<PartitionValues, Piece> by_values;
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    PartitionValues values;
+    for (const FieldSchema& key : table.partition_keys)
+      values.push_back(canonical_partition_value(key, partitions[i].values[values.size()]));
+    std::ranges::move(stamps[i], std::back_inserter(by_values[values].state.files));
+  }
+  for (auto& [values, census] : server.count(info, table, spec)) {
+    by_values[values].rows = census.rows;
+    by_values[values].state.digest = std::move(census.digest);
+  }
+  std::vector<Piece> pieces;
+  pieces.reserve(by_values.size());
+  for (auto& [values, piece] : by_values) {
+    piece.source.values = values;
+    piece.state.name =
+        table.storage.location + "#" + table.name.to_string() + "/" + partition_name(table.partition_keys, values);
+    piece.converts = true;
+    pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+}  // namespace ladle
