@@ -34,9 +34,11 @@ package: ladle env-package
 install: ladle env-package
 	$(SHIP) install build/release/bin/ladle "$(ENVS)/build" "$(DESTDIR)$(PREFIX)"
 
+# The recipe calls make, which needs this user's caches and variables.
 conda-package: ladle env-package
 	LADLE_VERSION=$$(build/release/bin/ladle version | awk 'NR == 1 { print $$2 }') \
-	    "$(ENVS)/package/bin/rattler-build" build --recipe packaging/conda --output-dir build/conda --channel conda-forge
+	    "$(ENVS)/package/bin/rattler-build" build --recipe packaging/conda --output-dir build/conda \
+	    --channel conda-forge --env-isolation none
 
 test: test-unit test-e2e
 

@@ -34,7 +34,7 @@ def install(program: Path, environment: Path, prefix: Path) -> None:
         files = sorted(path.relative_to(tree) for path in tree.rglob("*") if not path.is_dir())
         for link in (name for name in files if name.name.startswith("sqoop")):
             existing = prefix / link
-            if existing.exists(follow_symlinks=False) and existing.resolve() != existing.with_name("ladle").resolve():
+            if os.path.lexists(existing) and existing.resolve() != existing.with_name("ladle").resolve():
                 sys.exit(f"{existing} is not ladle's: move it away, or choose another PREFIX")
         stale = {path for path in (prefix / RUNTIME).rglob("*") if not path.is_dir()}
         # The program goes last, when its libraries are there.

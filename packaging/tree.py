@@ -1,6 +1,7 @@
 """Lays out a built ladle with everything that it needs, so that it runs wherever the tree is put."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -129,7 +130,7 @@ def lay_out(program: Path, environment: Path, tree: Path) -> None:
             write(copy, without_prefix(path.read_bytes(), environment))
         else:
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.symlink_to(first.relative_to(copy.parent, walk_up=True))
+            copy.symlink_to(os.path.relpath(first, copy.parent))
     add_program(program, environment, tree)
     add_licences(files, environment, tree / "share/doc/ladle/licenses")
     shutil.copytree(Path(__file__).parents[1] / "docs", tree / "share/doc/ladle/manual", copy_function=shutil.copyfile)

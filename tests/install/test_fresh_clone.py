@@ -1,6 +1,5 @@
 """Installs the last commit as a user would. `make test-install` runs this, because it builds everything again."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,9 +12,7 @@ from harness.services import REPOSITORY
 
 
 def run(*command: object) -> None:
-    # A calling make would pass its variables on.
-    variables = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKELEVEL")}
-    subprocess.run(list(map(str, command)), check=True, env=variables)
+    subprocess.run(list(map(str, command)), check=True)
 
 
 @pytest.fixture(scope="module")
