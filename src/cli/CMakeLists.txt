@@ -1,4 +1,4 @@
-ladle_layer(cli ladle_sql)
+ladle_layer(cli ladle_jobs ladle_sql)
 set_source_files_properties(help_tools.cc PROPERTIES COMPILE_DEFINITIONS LADLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(ladle main.cc)

@@ -6,6 +6,8 @@
 #include "cli/connection_options.h"
 #include "cli/tools.h"
 #include "core/log.h"
+#include "core/strings.h"
+#include "db/sql_text.h"
 
 namespace ladle {
 namespace {
@@ -35,8 +37,17 @@ std::string format_table(const QueryResult& result) {
   return table + rule;
 }
 
+bool is_one_query(const std::string& sql) {
+  const std::vector<std::string> words = words_of(sql);
+  return !words.empty() && (equals_ignoring_case(words[0], "select") || equals_ignoring_case(words[0], "show")) &&
+         without_terminator(sql).find(';') == std::string_view::npos && !find_name(words, "into");
+}
+
 void run_eval(Invocation& invocation) {
   const std::string sql = invocation.arguments().required("query");
+  // A rehearsed script must not empty the table that its export would have filled.
+  if (invocation.is_dry_run() && !is_one_query(sql))
+    return log::info("tool.EvalSqlTool", "Dry run: the statement was not run.");
   const QueryResult result = connect(read_connection_settings(invocation, Purpose::statements))->execute(sql);
   invocation.count("rows", result.names.empty() ? result.affected_rows : std::ssize(result.rows));
   if (result.names.empty()) return log::info("tool.EvalSqlTool", "{} row(s) updated.", result.affected_rows);
@@ -62,7 +73,8 @@ const Tool& eval_tool() {
           "  ladle eval --connect jdbc:mysql://db/shop --username etl -P -e 'SELECT COUNT(*) FROM orders'",
       .groups = {&flags, &connection_flags()},
       .run = run_eval,
-      .uses_cluster = false};
+      .uses_cluster = false,
+      .can_rehearse = true};
   return tool;
 }
 
@@ -73,7 +85,8 @@ const Tool& list_databases_tool() {
       .usage = "--connect URL\n\nExamples:\n  ladle list-databases --connect jdbc:mysql://db/ --username etl -P",
       .groups = {&connection_flags()},
       .run = run_list<&Connection::list_databases>,
-      .uses_cluster = false};
+      .uses_cluster = false,
+      .can_rehearse = true};
   return tool;
 }
 
@@ -86,7 +99,8 @@ const Tool& list_tables_tool() {
           "  ladle list-tables --connect jdbc:postgresql://db/shop --username etl -P -- --schema sales",
       .groups = {&connection_flags()},
       .run = run_list<&Connection::list_tables>,
-      .uses_cluster = false};
+      .uses_cluster = false,
+      .can_rehearse = true};
   return tool;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/tools.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "core/throttle.h"
 #include "transfer/file_source.h"
 #include "transfer/rejects.h"
 #include "transfer/table_export.h"
@@ -36,8 +37,6 @@ const FlagGroup& export_flags() {
           {"replace", "", "Swap the table's rows for the input's, in one transaction", Status::own},
           {"staging-table", "NAME", "Load this empty twin first, then move its rows in one transaction"},
           {"clear-staging-table", "", "Empty the staging table first"},
-          {"max-errors", "N", "Load the good rows if at most N are bad (default: 0)", Status::own},
-          {"reject-file", "FILE", "Keep the bad rows and their reasons in this local file, as JSON Lines", Status::own},
           {"batch", "", "", Status::ignored},
       }};
   return group;
@@ -53,10 +52,6 @@ void check_export_flags(const Arguments& arguments) {
       equals_ignoring_case(arguments.text("staging-table"), arguments.text("table"))) {
     fail("--staging-table must name another table than --table");
   }
-  arguments.require_with("reject-file", "max-errors");
-  const int64_t most_errors = arguments.number("max-errors").value_or(0);
-  if (most_errors < 0) fail("--max-errors cannot be negative");
-  if (most_errors > 0) arguments.require_with("max-errors", "reject-file");
   if (const auto mode = arguments.value("update-mode"); mode && *mode != "updateonly" && *mode != "allowinsert") {
     fail("--update-mode must be updateonly or allowinsert, not {}", show(*mode));
   }
@@ -64,7 +59,7 @@ void check_export_flags(const Arguments& arguments) {
   check_hive_flags(arguments);
 }
 
-ExportRequest read_request(Invocation& invocation) {
+ExportRequest read_request(Invocation& invocation, Throttle& throttle) {
   const Arguments& arguments = invocation.arguments();
   return {.connection = read_connection_settings(invocation, ConnectionSettings::Purpose::loading),
           .table = arguments.text("table"),
@@ -78,7 +73,8 @@ ExportRequest read_request(Invocation& invocation) {
           .clears_staging_table = arguments.has("clear-staging-table"),
           .validates = arguments.has("validate"),
           .writers = connection_count(arguments),
-          .state_directory = invocation.cluster().state_directory()};
+          .state_directory = invocation.cluster().state_directory(),
+          .throttle = &throttle};
 }
 
 void note_empty_input(const Arguments& arguments, const std::vector<InputFile>& files, const std::string& input) {
@@ -132,7 +128,8 @@ void run_export(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto start = std::chrono::steady_clock::now();
   check_export_flags(arguments);
-  const ExportRequest request = read_request(invocation);
+  Throttle throttle(rows_per_second(arguments));
+  const ExportRequest request = read_request(invocation, throttle);
   std::optional<HiveTable> table;
   std::vector<InputFile> files =
       uses_warehouse_table(arguments) ? list_files_of_table(invocation, table) : list_files(invocation);
@@ -148,23 +145,24 @@ void run_export(Invocation& invocation) {
                                   .time_zone = request.connection.time_zone};
   const auto source = table ? open_export_source(*table, std::move(files), options, invocation.losses())
                             : open_files(std::move(files), options, invocation.losses());
-  std::optional<Rejects> rejects;
-  if (const auto path = arguments.value("reject-file"))
-    rejects.emplace(*path, arguments.number("max-errors").value_or(0));
-  const LoadCounts counts = job.load(*source, rejects ? &*rejects : nullptr);
+  if (invocation.is_dry_run()) {
+    const int64_t rows = job.rehearse(*source);
+    invocation.count("rows", rows);
+    return log::info(kLogger, "Dry run: read {} records, and sent none.", rows);
+  }
+  const auto rejects = open_rejects(invocation);
+  const LoadCounts counts = job.load(*source, rejects.get());
 
   const int64_t rejected = rejects ? rejects->count() : 0;
-  for (const auto& [name, count] : {std::pair("inserted", counts.inserted),
-                                    {"updated", counts.updated},
-                                    {"unmatched", counts.unmatched},
-                                    {"rejected", rejected}}) {
+  for (const auto& [name, count] :
+       {std::pair("inserted", counts.inserted), {"updated", counts.updated}, {"unmatched", counts.unmatched}}) {
     invocation.count(name, count);
   }
   record_transfer(invocation, kLogger, counts.total(), bytes, start);
   log::info(kLogger, "Exported {} records.", counts.total());
   log::info("ladle.Summary", "{} inserted, {} updated, {} unmatched, {} rejected.", counts.inserted, counts.updated,
             counts.unmatched, rejected);
-  if (rejected > 0) log::warn("ladle.Summary", "The rejected rows are in {}", rejects->path());
+  record_rejects(invocation, rejects.get());
   if (request.validates) log::info("mapreduce.JobBase", "Data successfully validated");
 }
 
@@ -180,9 +178,10 @@ const Tool& export_tool() {
           "--replace\n"
           "  ladle export --connect jdbc:postgresql://db/shop --username etl -P --table prices \\\n"
           "      --export-dir prices.csv --csv --header --update-key sku --update-mode allowinsert",
-      .groups = {&export_flags(), &job_flags(), &connection_flags(), &text_flags(), &text_input_flags(),
-                 &java_class_flags(), &hcatalog_flags(), &loss_flags()},
-      .run = run_export};
+      .groups = {&export_flags(), &reject_flags(), &job_flags(), &connection_flags(), &text_flags(),
+                 &text_input_flags(), &java_class_flags(), &hcatalog_flags(), &loss_flags()},
+      .run = run_export,
+      .can_rehearse = true};
   return tool;
 }
 

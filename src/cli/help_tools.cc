@@ -69,7 +69,8 @@ const Tool& help_tool() {
                          .groups = {&flags},
                          .run = run_help,
                          .uses_cluster = false,
-                         .takes_operands = true};
+                         .takes_operands = true,
+                         .can_rehearse = true};
   return tool;
 }
 
@@ -79,7 +80,8 @@ const Tool& version_tool() {
       .summary = "Show the version",
       .usage = "\n\nExamples:\n  ladle version",
       .run = [](Invocation&) { print(fmt::format("ladle {}\nTakes the command lines of Sqoop 1.4.7\n", version())); },
-      .uses_cluster = false};
+      .uses_cluster = false,
+      .can_rehearse = true};
   return tool;
 }
 

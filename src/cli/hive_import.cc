@@ -7,6 +7,7 @@
 #include "cli/connection_options.h"
 #include "cli/hive_options.h"
 #include "cli/import_options.h"
+#include "cli/job_options.h"
 #include "cli/text_options.h"
 #include "cli/tools.h"
 #include "core/log.h"
@@ -129,7 +130,8 @@ TableOutput table_output(Invocation& invocation, Warehouse& warehouse, const Rea
   const TableName name = named_table(arguments, source_table);
   TableOutput output{.creation = asked_creation(arguments),
                      .overwrite = arguments.has("hive-overwrite"),
-                     .partition = named_partition(arguments)};
+                     .partition = named_partition(arguments),
+                     .is_read_back = validates(invocation)};
   for (const PartitionKey& key : arguments.has("hive-import") ? output.partition : PartitionSpec()) {
     if (!key.value || !find_name(names_of(plan.columns), key.name)) continue;
     fail(
@@ -163,6 +165,7 @@ void run_create_hive_table(Invocation& invocation) {
   declare_text(arguments, /*escapes=*/false, table.storage);
   const auto connection = connect(read_connection_settings(invocation, ConnectionSettings::Purpose::reading));
   declare_columns(invocation, plan_read(*connection, selection), TablePurpose::imported_text, table);
+  if (invocation.is_dry_run()) return log::info(kLogger, "Dry run: the table was not created.");
   Warehouse(invocation.cluster()).create_table(table, /*if_not_exists=*/!arguments.has("create-hive-table"));
   log::info(kLogger, "Hive import complete.");
 }
@@ -193,7 +196,8 @@ const Tool& create_hive_table_tool() {
           "  ladle create-hive-table --connect jdbc:mysql://db/shop --username etl -P --table orders \\\n"
           "      --hive-table ods.orders --fields-terminated-by ','",
       .groups = {&flags, &connection_flags(), &hive_flags(), &hcatalog_flags(), &text_flags()},
-      .run = run_create_hive_table};
+      .run = run_create_hive_table,
+      .can_rehearse = true};
   return tool;
 }
 

@@ -3,6 +3,8 @@
 #include <arrow/type.h>
 
 #include "cli/connection_options.h"
+#include "cli/hive_options.h"
+#include "cli/job_options.h"
 #include "cli/text_options.h"
 #include "core/log.h"
 
@@ -43,6 +45,11 @@ const FlagGroup& import_output_flags() {
           {"accumulo-instance", "X", kNoAccumulo, Status::refused},
           {"accumulo-user", "X", kNoAccumulo, Status::refused},
           {"accumulo-zookeepers", "X", kNoAccumulo, Status::refused},
+          {"hbase-null-incremental-mode", "X", kNoHBase, Status::refused},
+          {"accumulo-visibility", "X", kNoAccumulo, Status::refused},
+          {"accumulo-batch-size", "X", kNoAccumulo, Status::refused},
+          {"accumulo-max-latency", "X", kNoAccumulo, Status::refused},
+          {"accumulo-password", "X", kNoAccumulo, Status::refused},
           {"accumulo-create-table", "", kNoAccumulo, Status::refused},
           {"autoreset-to-one-mapper", "", "", Status::ignored},
           {"fetch-size", "N", "", Status::ignored},
@@ -53,8 +60,6 @@ const FlagGroup& import_output_flags() {
 }
 
 const FlagGroup& single_table_flags() {
-  constexpr std::string_view kNoIncremental =
-      "ladle keeps no watermark; select the new rows with --where, and --append them";
   static const FlagGroup group{
       "Rows",
       {
@@ -67,12 +72,14 @@ const FlagGroup& single_table_flags() {
           {"target-dir", "DIR", "The directory to write, which must not exist"},
           {"append", "", "Add files to the directory"},
           {"split-limit", "N", "", Status::ignored},
-          {"incremental", "MODE", kNoIncremental, Status::refused},
-          {"check-column", "COLUMN", kNoIncremental, Status::refused},
-          {"last-value", "VALUE", kNoIncremental, Status::refused},
-          {"merge-key", "COLUMN", kNoIncremental, Status::refused},
       }};
   return group;
+}
+
+std::vector<const FlagGroup*> import_groups(std::vector<const FlagGroup*> own) {
+  own.insert(own.end(), {&import_output_flags(), &job_flags(), &connection_flags(), &text_flags(), &java_class_flags(),
+                         &hive_flags(), &hcatalog_flags(), &hcatalog_creation_flags(), &loss_flags()});
+  return own;
 }
 
 void check_import_flags(const Arguments& arguments) {

@@ -9,6 +9,8 @@ namespace ladle {
 // What import and import-all-tables both take, and what only import does.
 const FlagGroup& import_output_flags();
 const FlagGroup& single_table_flags();
+// A tool's own groups, then all that both take.
+std::vector<const FlagGroup*> import_groups(std::vector<const FlagGroup*> own);
 
 // Throws if flags contradict each other.
 void check_import_flags(const Arguments& arguments);

@@ -17,6 +17,7 @@ std::span<const Tool* const> all_tools() {
       &help_tool(),
       &import_tool(),
       &import_all_tables_tool(),
+      &job_tool(),
       &list_databases_tool(),
       &list_tables_tool(),
       &migrate_tool(),
@@ -30,8 +31,7 @@ std::span<const Tool* const> all_tools() {
 const Tool& find_tool(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kRefused = {
       {"import-mainframe", "ladle reads databases only"},
-      {"metastore", "ladle runs no server"},
-      {"job", "ladle keeps no saved jobs"},
+      {"metastore", "ladle runs no server; share jobs with job --meta-connect on MySQL or PostgreSQL"},
       {"merge", "ladle does not merge directories"},
       {"codegen", "ladle generates no Java"},
   };

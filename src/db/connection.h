@@ -159,6 +159,8 @@ class Connection {
   virtual std::optional<TableInfo> find_procedure(const std::string& name) = 0;
   // Starts a transaction. A connection with siblings waits only briefly for a lock, since they might hold it.
   virtual void begin_load(bool has_siblings) = 0;
+  // Straight after that, with no siblings: what others commit from the next statement on stays unseen.
+  virtual void hide_later_commits() {}
   // Keeps other writers out of the table until the transaction ends, without blocking readers.
   virtual void exclude_writers(const TableInfo& /*table*/) {}
   virtual void transact(TransactionStep step);

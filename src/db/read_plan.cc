@@ -16,7 +16,6 @@
 namespace ladle {
 namespace {
 
-constexpr std::string_view kConditions = "$CONDITIONS";
 constexpr std::string_view kLogger = "ladle.Splitter";
 
 // A word with which two runs of a query may give different rows, even in one snapshot.
@@ -98,8 +97,7 @@ class Planner {
 
   // Each range filters the query from outside, which unlike Sqoop's $CONDITIONS is right beside OR or GROUP BY too.
   void plan_query() {
-    std::string_view text = trim(selection_.query);
-    while (text.ends_with(';')) text = trim(text.substr(0, text.size() - 1));
+    const std::string_view text = without_terminator(selection_.query);
     const std::string bounds = boundary_condition(selection_.split_by);
     const bool has_token = text.find(kConditions) != std::string_view::npos;
     std::string sql = replace_all(text, kConditions, parenthesise(bounds.empty() ? "1 = 1" : bounds));
@@ -135,12 +133,6 @@ class Planner {
     for (const Chunk& chunk : cut.chunks) {
       plan_.splits.push_back({"SELECT * FROM " + from + where_clause(chunk.condition), chunk.estimated_rows});
     }
-  }
-
-  // The name in o.id, `id` or "id".
-  static std::string unqualified(const std::string& name, const Columns& columns) {
-    if (name.empty() || find_name(names_of(columns), name)) return name;
-    return replace_all(replace_all(name.substr(name.rfind('.') + 1), "`", ""), "\"", "");
   }
 
   static bool is_repeatable(std::string_view sql) {

@@ -35,6 +35,17 @@ std::vector<std::string> words_of(std::string_view sql) {
   return words;
 }
 
+std::string_view without_terminator(std::string_view sql) {
+  sql = trim(sql);
+  while (sql.ends_with(';')) sql = trim(sql.substr(0, sql.size() - 1));
+  return sql;
+}
+
+std::string unqualified(const std::string& name, const Columns& columns) {
+  if (name.empty() || find_name(names_of(columns), name)) return name;
+  return replace_all(replace_all(name.substr(name.rfind('.') + 1), "`", ""), "\"", "");
+}
+
 std::string parenthesise(std::string_view sql) {
   const bool may_end_in_comment = sql.find("--") != std::string_view::npos || sql.find('#') != std::string_view::npos;
   return fmt::format("({}{})", sql, may_end_in_comment ? "\n" : "");

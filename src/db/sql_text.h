@@ -6,11 +6,22 @@
 #include <string_view>
 #include <vector>
 
+#include "core/column.h"
+
 namespace ladle {
 
 // The names and keywords of a statement, without their quotes, and its dots. Strings and comments are not told
 // apart from code, so the list may hold more than the statement uses, but never less.
 std::vector<std::string> words_of(std::string_view sql);
+
+// What Sqoop's queries hold in the place of a split's condition.
+inline constexpr std::string_view kConditions = "$CONDITIONS";
+
+// Without the semicolons and spaces around it.
+std::string_view without_terminator(std::string_view sql);
+
+// The name in o.id, `id` or "id", unless a column is called just that.
+std::string unqualified(const std::string& name, const Columns& columns);
 
 // Wraps the user's SQL so that more can follow it, even if it ends in a comment.
 std::string parenthesise(std::string_view sql);

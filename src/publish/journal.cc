@@ -129,6 +129,8 @@ void Journal::roll_forward() const {
   for (const Step& step : steps_) {
     // A retired path may already hold its replacement, so there it is the destination that tells.
     if (step.retires ? files.stat(step.to).has_value() : !files.stat(step.from) && files.stat(step.to)) continue;
+    // Its holder may already have seen the proof and removed it.
+    if (is_resumed_ && step.from == (staging_ / kProofName).path() && !files.stat(step.from)) continue;
     if (is_overtaken(step)) continue;
     files.make_directories(staging_.with_path(step.to).parent().path());
     files.rename(step.from, step.to);

@@ -63,5 +63,7 @@ class Journal {
 };
 
 inline constexpr std::string_view kStagingPrefix = ".ladle-staging-";
+// A file in a staging directory that the last step moves out. See CommitProof.
+inline constexpr std::string_view kProofName = "proof";
 
 }  // namespace ladle

@@ -63,8 +63,6 @@ void settle_dead_jobs(const Location& root, const Publication::Finisher& finishe
   }
 }
 
-constexpr std::string_view kProofName = "proof";
-
 std::string listing_checksum(const Location& directory) {
   std::string listing;
   for (const FileInfo& entry : directory.exists() ? directory.list() : std::vector<FileInfo>()) {

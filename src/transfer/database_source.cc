@@ -63,13 +63,18 @@ DatabaseSource::DatabaseSource(std::unique_ptr<Connection> leader, const Connect
   if (!relaxed) leader->share_snapshot(plan_.whole.sql, connections_);
   leader->require_unchanged_types(plan_.whole.sql, plan_.read_columns);
   // One statement sees one state even of a table without snapshots.
-  if (connections_.empty()) plan_.splits = {plan_.whole};
+  if (connections_.empty() && !relaxed) plan_.splits = {plan_.whole};
   connections_.insert(connections_.begin(), std::move(leader));
 }
 
 int64_t DatabaseSource::count_rows() {
   const std::string sql = fmt::format("SELECT COUNT(*) FROM {} q", parenthesise(plan_.whole.sql));
   return std::stoll(connections_.front()->execute(sql).scalar().value_or("0"));
+}
+
+std::unique_ptr<Connection> DatabaseSource::release() {
+  std::unique_ptr<Connection> leader = std::move(std::exchange(connections_, {}).front());
+  return leader->end_snapshot() ? std::move(leader) : nullptr;
 }
 
 std::unique_ptr<BatchReader> DatabaseSource::open(size_t worker, size_t split) {

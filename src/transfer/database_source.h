@@ -18,6 +18,8 @@ class DatabaseSource final : public Source {
 
   // Asks the database, in the same snapshot. Not while a reader is open.
   int64_t count_rows();
+  // Ends the source's use. Gives the leader back, if it can serve another.
+  std::unique_ptr<Connection> release();
 
   const Columns& columns() const override { return plan_.columns; }
   size_t split_count() const override { return plan_.splits.size(); }

@@ -49,9 +49,22 @@ class RecordingSource final : public Source {
   std::vector<std::set<size_t>> splits_;
 };
 
-int64_t count_rows(Connection& connection, const TableInfo& table) {
-  return std::stoll(connection.execute("SELECT COUNT(*) FROM " + table.sql_name).scalar().value_or("0"));
-}
+class DiscardingSink final : public Sink {
+ public:
+  explicit DiscardingSink(Columns columns) : columns_(std::move(columns)) {}
+
+  const Columns& columns() const override { return columns_; }
+  std::unique_ptr<BatchWriter> open(size_t /*worker*/) override { return std::make_unique<Writer>(); }
+  void commit() override {}
+
+ private:
+  struct Writer final : BatchWriter {
+    void write(Batch& /*batch*/) override {}
+    void finish() override {}
+  };
+
+  Columns columns_;
+};
 
 bool lies_within(const LoadFacts::UniqueKey& key, const std::vector<std::string>& names) {
   return std::ranges::all_of(key.columns,
@@ -69,12 +82,6 @@ bool upserts_natively(const LoadTarget& target, const std::vector<std::string>& 
   if (!has_unique_key_within(target.facts, update_key)) return true;
   const auto writable = std::ranges::count(target.table.columns, false, &Column::generated);
   return target.facts.unique_keys.size() == 1 && std::ssize(target.columns) == writable;
-}
-
-void delete_all_rows(Connection& connection, const TableInfo& table) {
-  connection.exclude_writers(table);
-  // Not TRUNCATE, which commits on MySQL and shows older snapshots an empty table on PostgreSQL.
-  connection.execute("DELETE FROM " + table.sql_name);
 }
 
 }  // namespace
@@ -114,7 +121,7 @@ LoadTarget TableExport::choose_target(const Source& source) {
     }
     target.mode = Mode::call;
     // For a procedure that commits by itself.
-    target.facts.has_transactions = !losses_.accept(Loss::transactions);
+    target.facts.has_transactions = losses_.is_rehearsal() || !losses_.accept(Loss::transactions);
     return target;
   }
   target.facts = spare_connection_->inspect_for_load(table_);
@@ -143,7 +150,7 @@ size_t TableExport::safe_writers(const LoadTarget& target, size_t wanted) const 
   const char* reason =
       !target.facts.allows_parallel_writers                  ? "the database has one writer at a time"
       : request_.replaces && request_.staging_table.empty()  ? "--replace is one transaction"
-      : request_.validates && request_.staging_table.empty() ? "--validate counts rows inside one transaction"
+      : request_.validates && request_.staging_table.empty() ? "--validate reads the table inside one transaction"
       : target.facts.references_itself                       ? "the table refers to itself"
       : matches_by_key && !has_unique_key_within(target.facts, request_.update_key) ? "the update key is not unique"
                                                                                     : nullptr;
@@ -171,10 +178,27 @@ LoadCounts TableExport::load(Source& source, Rejects* rejects) {
     fail("--max-errors needs transactions, to take back a statement with a bad row");
   CommitNote note(request_.state_directory, request_.connection.url.address() + " " + table_.sql_name);
   check_earlier_note(note);
+  if (request_.validates) check_.emplace(target);
   const LoadCounts counts = request_.staging_table.empty() ? load_with_fallback(source, target, rejects, &note)
                                                            : load_through_staging(source, target, rejects);
   note.erase();
   return counts;
+}
+
+int64_t TableExport::rehearse(Source& source) {
+  DiscardingSink sink(choose_target(source).columns);
+  return run(source, sink, losses_, {.workers = request_.writers});
+}
+
+// In the transaction that changes the table itself.
+void TableExport::begin_changes(Connection& connection, const LoadTarget& target) {
+  if (check_ && target.mode == Mode::insert) connection.hide_later_commits();
+  if (request_.replaces) {
+    connection.exclude_writers(table_);
+    // Not TRUNCATE, which commits on MySQL and shows older snapshots an empty table on PostgreSQL.
+    connection.execute("DELETE FROM " + table_.sql_name);
+  }
+  if (check_) check_->read_before(connection);
 }
 
 // Sibling transactions that want the same row would wait for each other for ever. One connection cannot, and either
@@ -202,18 +226,13 @@ LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarg
   DatabaseSink sink(std::move(connections), target, losses_,
                     {rejects, note, [&](size_t worker) { return recording.describe_part(worker); }});
   const bool is_final_table = request_.staging_table.empty();
-  if (request_.replaces && is_final_table) delete_all_rows(sink.first_connection(), table_);
-  const bool validates = request_.validates && is_final_table && target.mode != Mode::call;
-  const int64_t rows_before = validates ? count_rows(sink.first_connection(), table_) : 0;
+  if (is_final_table) begin_changes(sink.first_connection(), target);
+  const std::unique_ptr<Sink> watched = check_ ? check_->watch(sink) : nullptr;
 
   // Reading ahead keeps the server busy while the next batch is parsed.
-  run(recording, sink, losses_, {.workers = writers, .read_ahead = 1, .rejects = rejects});
-  if (validates) {
-    const int64_t added = count_rows(sink.first_connection(), table_) - rows_before;
-    if (added != sink.counts().inserted) {
-      fail("validation failed: {} rows were inserted, but {} grew by {}", sink.counts().inserted, table_.name, added);
-    }
-  }
+  run(recording, watched ? *watched : sink, losses_,
+      {.workers = writers, .read_ahead = 1, .rejects = rejects, .throttle = request_.throttle});
+  if (check_ && is_final_table) check_->check_after(sink.first_connection(), sink.counts().inserted);
   if (rejects) rejects->flush();
   sink.commit();
   return sink.counts();
@@ -248,7 +267,7 @@ LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& t
   try {
     const auto mover = take_connection();
     mover->begin_load(/*has_siblings=*/false);
-    if (request_.replaces) delete_all_rows(*mover, table_);
+    begin_changes(*mover, target);
     mover->execute(fmt::format("INSERT INTO {} ({}) {}SELECT {} FROM {}", table_.sql_name,
                                column_list(*mover, target.columns), mover->overriding_clause(),
                                column_list(*mover, staging.columns), staging.table.sql_name));
@@ -256,6 +275,7 @@ LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& t
       fail("{} held {} rows, not the {} that were loaded; another job is using it", staging.table.name, staged,
            counts.inserted);
     }
+    if (check_) check_->check_after(*mover, counts.inserted);
     const Uninterruptible uninterruptible;
     mover->transact(TransactionStep::commit);
   } catch (const Error& error) {

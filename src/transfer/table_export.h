@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +11,12 @@
 #include "db/read_plan.h"
 #include "storage/location.h"
 #include "transfer/commit_note.h"
+#include "transfer/export_check.h"
 #include "transfer/row_sender.h"
 
 namespace ladle {
+
+class Throttle;
 
 struct ExportRequest {
   ConnectionSettings connection;
@@ -28,6 +32,7 @@ struct ExportRequest {
   bool validates = false;
   size_t writers = 1;  // At most.
   Location state_directory;
+  Throttle* throttle = nullptr;
 };
 
 // Loads rows into one table, all or nothing.
@@ -41,8 +46,11 @@ class TableExport {
 
   // The source's columns are named like some of `columns()`. It may be read twice. Call once.
   LoadCounts load(Source& source, Rejects* rejects);
+  // Instead of that: fits every row to the table's columns, and sends none. Returns their number.
+  int64_t rehearse(Source& source);
 
  private:
+  void begin_changes(Connection& connection, const LoadTarget& target);
   LoadTarget choose_target(const Source& source);
   size_t safe_writers(const LoadTarget& target, size_t wanted) const;
   void check_earlier_note(const CommitNote& note) const;
@@ -56,6 +64,7 @@ class TableExport {
   std::unique_ptr<Connection> spare_connection_;
   TableInfo table_;
   Columns columns_;
+  std::optional<ExportCheck> check_;
 };
 
 }  // namespace ladle

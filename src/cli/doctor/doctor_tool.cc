@@ -38,7 +38,8 @@ const Tool& doctor_tool() {
                              "  ladle doctor --connect jdbc:mysql://db/shop --username etl -P --table orders "
                              "--target-dir /raw/orders",
                          .groups = {&flags, &connection_flags()},
-                         .run = run_doctor};
+                         .run = run_doctor,
+                         .can_rehearse = true};
   return tool;
 }
 

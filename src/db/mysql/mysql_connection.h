@@ -43,6 +43,12 @@ class MysqlConnection final : public Connection {
 
   // snapshot.cc
   void share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) override;
+  bool end_snapshot() override;
+
+  // open_writers.cc
+  std::string_view clock() const override { return "CURRENT_TIMESTAMP(6)"; }
+  std::optional<std::string> instant_literal(int64_t micros) const override;
+  Writers await_writers(const std::string& sql, std::chrono::seconds patience) override;
 
   // binary_reader.cc
   std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override;
@@ -68,6 +74,10 @@ class MysqlConnection final : public Connection {
   [[noreturn]] static void fail_on_statement(st_mysql_stmt* statement);
 
  private:
+  // Another connection, which holds a read lock on the statement's tables. It waits a second for that.
+  std::unique_ptr<Connection> lock_tables(const std::string& sql);
+  Writers await_read_lock(const std::string& sql, std::chrono::seconds patience);
+
   ConnectionSettings settings_;
   std::unique_ptr<st_mysql, void (*)(st_mysql*)> connection_;
   JdbcUrl::Host host_;

@@ -46,24 +46,34 @@ std::vector<std::string> tables_to_lock(MysqlConnection& connection, const std::
 
 }  // namespace
 
+std::unique_ptr<Connection> MysqlConnection::lock_tables(const std::string& sql) {
+  const std::vector<std::string> tables = tables_to_lock(*this, sql);
+  ConnectionSettings same_host = settings_;
+  same_host.url.hosts = {host_};
+  auto locker = std::make_unique<MysqlConnection>(same_host);
+  // Only outside autocommit does InnoDB lock too, and so wait for open writers on every version.
+  locker->execute("SET autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1");
+  if (!tables.empty()) locker->execute("LOCK TABLES " + join(tables, ", "));
+  return locker;
+}
+
+bool MysqlConnection::end_snapshot() {
+  execute("ROLLBACK");
+  return true;
+}
+
 void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
   if (!followers.empty()) {
     try {
-      const std::vector<std::string> tables = tables_to_lock(*this, sql);
       for (const auto& follower : followers) {
         const JdbcUrl::Host& other = static_cast<MysqlConnection&>(*follower).host_;
         if (other.name != host_.name || other.port != host_.port) fail("the connections reached different hosts");
       }
-      ConnectionSettings same_host = settings_;
-      same_host.url.hosts = {host_};
-      MysqlConnection locker(same_host);
-      // Only outside autocommit does InnoDB lock too, and so wait for open writers on every version.
-      locker.execute("SET autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1");
-      if (!tables.empty()) locker.execute("LOCK TABLES " + join(tables, ", "));
+      const auto locker = lock_tables(sql);
       start_snapshot(*this);
       for (const auto& follower : followers) start_snapshot(*follower);
       // If this succeeds, the lock was still held.
-      locker.execute("UNLOCK TABLES");
+      locker->execute("UNLOCK TABLES");
       return;
     } catch (const Error& error) {
       throw_if_interrupted();

@@ -194,6 +194,11 @@ QueryResult PostgresConnection::execute(const std::string& sql) {
   return rows;
 }
 
+bool PostgresConnection::end_snapshot() {
+  if (PQtransactionStatus(handle()) != PQTRANS_IDLE) run("ROLLBACK");
+  return true;
+}
+
 void PostgresConnection::cancel() {
   if (cancelled_.exchange(true)) return;
   socket_.shut_down();

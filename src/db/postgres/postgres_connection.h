@@ -25,6 +25,7 @@ class PostgresConnection final : public Connection {
 
   // postgres_connection.cc
   QueryResult execute(const std::string& sql) override;
+  bool end_snapshot() override;
   void cancel() override;
   std::string quote_name(std::string_view name) const override;
   std::string literal(const Column& column, std::string_view text) const override;
@@ -46,11 +47,16 @@ class PostgresConnection final : public Connection {
   std::optional<std::string> export_snapshot(const std::string& sql) override;
   void join_snapshot(const std::string& name, const std::string& sql) override;
 
+  // open_writers.cc
+  Writers await_writers(const std::string& sql, std::chrono::seconds patience) override;
+  std::optional<int64_t> oldest_transaction() override;
+
   // copy_reader.cc
   std::unique_ptr<BatchReader> read(const std::string& sql, const Columns& columns, Losses& losses) override;
 
   // postgres_loader.cc
   void begin_load(bool has_siblings) override;
+  void hide_later_commits() override { run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"); }
   void exclude_writers(const TableInfo& table) override;
   std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
 

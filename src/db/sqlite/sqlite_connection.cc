@@ -110,6 +110,17 @@ std::string_view SqliteConnection::bytes_of(sqlite3_stmt* statement, int column)
   return {bytes ? static_cast<const char*>(bytes) : "", static_cast<size_t>(sqlite3_column_bytes(statement, column))};
 }
 
+bool SqliteConnection::end_snapshot() {
+  if (!sqlite3_get_autocommit(handle())) execute("ROLLBACK");
+  return true;
+}
+
+// Times are text here, with or without a T, seconds and a fraction. SQLite's own functions would round them.
+std::string SqliteConnection::sortable_time(const std::string& quoted_name) const {
+  const std::string bare = fmt::format("replace({}, 'T', ' ')", quoted_name);
+  return fmt::format("({0} || substr('0000-00-00 00:00:00.000000', length({0}) + 1))", bare);
+}
+
 void SqliteConnection::cancel() {
   cancelled_ = true;
   sqlite3_interrupt(handle());

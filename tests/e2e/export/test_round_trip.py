@@ -21,19 +21,20 @@ LAYOUTS = {
 ONE_PER_FORMAT = ("escaped", "parquet", "orc")
 
 
-def assert_round_trip(ladle, db, layouts, connection=None, **options) -> None:
+def assert_round_trip(ladle, db, layouts, connection=None, flags=None, **options) -> None:
     before = db.exact_contents()
+    flags = flags or []
     for layout in layouts:
-        ladle.run(importing(connection or db, target=layout), LAYOUTS[layout], **options)
+        ladle.run(importing(connection or db, target=layout), LAYOUTS[layout], flags, **options)
         db.execute("DELETE FROM t")
-        ladle.run(exporting(connection or db, layout), **options)
+        ladle.run(exporting(connection or db, layout), flags, **options)
         assert db.exact_contents() == before, layout
 
 
 @pytest.mark.parametrize("family", FAMILY_NAMES)
 def test_every_column_type(ladle, db, family):
     create_family(db, family)
-    assert_round_trip(ladle, db, ONE_PER_FORMAT)
+    assert_round_trip(ladle, db, ONE_PER_FORMAT, flags=["--validate"])
 
 
 @pytest.mark.parametrize("family", FAMILY_NAMES)

@@ -1,0 +1,150 @@
+#include "cli/importer.h"
+
+#include <utility>
+
+#include "cli/connection_options.h"
+#include "cli/hive_import.h"
+#include "cli/hive_options.h"
+#include "cli/import_options.h"
+#include "cli/incremental_options.h"
+#include "cli/job_options.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "transfer/database_source.h"
+#include "transfer/merged_source.h"
+#include "transfer/runner.h"
+
+namespace ladle {
+namespace {
+
+using Mode = DirectoryOutput::Mode;
+
+constexpr std::string_view kLogger = "mapreduce.ImportJobBase";
+
+ConnectionSettings check_flags_and_read_settings(Invocation& invocation) {
+  check_all_import_flags(invocation.arguments());
+  return read_connection_settings(invocation, ConnectionSettings::Purpose::reading);
+}
+
+Mode directory_mode(const Arguments& arguments, const Location& directory) {
+  if (arguments.has("delete-target-dir")) return Mode::replace;
+  if (arguments.has("append") || arguments.text("incremental") == "append") return Mode::append;
+  if (!arguments.has("incremental") || !directory.exists()) return Mode::create;
+  if (!merges(arguments))
+    fail("{} exists, so --incremental lastmodified needs --merge-key or --append", directory.to_string());
+  return Mode::append;
+}
+
+bool replaces(const Arguments& arguments) {
+  if (!uses_warehouse_table(arguments)) return arguments.has("delete-target-dir");
+  return arguments.has("hive-overwrite") || arguments.has("drop-and-create-hcatalog-table");
+}
+
+}  // namespace
+
+void check_all_import_flags(const Arguments& arguments) {
+  check_job_flags(arguments);
+  check_import_flags(arguments);
+  check_incremental_flags(arguments);
+  check_hive_flags(arguments);
+}
+
+Importer::Importer(Invocation& invocation)
+    : invocation_(invocation),
+      arguments_(invocation.arguments()),
+      settings_(check_flags_and_read_settings(invocation)),
+      throttle_(rows_per_second(arguments_)) {}
+
+std::optional<DirectoryOutput> Importer::directory_output(const std::string& table) const {
+  if (uses_warehouse_table(arguments_)) return std::nullopt;
+  const Cluster& cluster = invocation_.cluster();
+  DirectoryOutput output{.spec = read_format_spec(arguments_),
+                         .writes_manifest = !arguments_.has("no-manifest") && !invocation_.as_sqoop()};
+  output.spec.is_read_back = validates(invocation_);
+  if (const auto directory = arguments_.value("target-dir")) {
+    output.directory = cluster.resolve(*directory);
+  } else {
+    if (table.empty()) fail("--query needs --target-dir");
+    const Location parent = cluster.resolve(arguments_.value("warehouse-dir").value_or("."));
+    output.directory = parent / table;
+    if (output.directory.parent() != parent)
+      fail("the table name {} is no directory name; use --target-dir", show(table));
+  }
+  output.mode = directory_mode(arguments_, output.directory);
+  if (output.mode == Mode::replace || merges(arguments_)) cluster.require_removable(output.directory);
+  return output;
+}
+
+int64_t Importer::import(std::unique_ptr<Connection>& leader, ReadPlan plan, const std::string& table,
+                         const Options& options) {
+  const auto start = std::chrono::steady_clock::now();
+  Losses& losses = invocation_.losses();
+  const auto output = directory_output(table);
+  std::optional<Warehouse> warehouse;
+  if (!output) warehouse.emplace(invocation_.cluster());
+  const bool as_sqoop_does = output && output->spec.format == &parquet_format() && uses_sqoop_types(invocation_);
+  const Columns columns = as_sqoop_does ? with_sqoop_types(plan.columns) : plan.columns;
+  for (const std::string& key : merges(arguments_) ? arguments_.list("merge-key") : std::vector<std::string>())
+    column_index(columns, key, "--merge-key");
+  if (arguments_.has("explain")) {
+    print(plan.describe(output ? storable_columns(output->spec, columns)
+                               : table_import_columns(invocation_, *warehouse, plan, table)));
+    return 0;
+  }
+
+  log::info(kLogger, "{}", table.empty() ? "Beginning query import." : "Beginning import of " + table);
+  const std::unique_ptr<FileSink> sink = output ? std::make_unique<DirectorySink>(*output, columns, losses)
+                                                : open_table_import(invocation_, *warehouse, plan, table);
+  const size_t readers = plan.readers;
+  DatabaseSource source(std::move(leader), settings_, std::move(plan), arguments_.has("relaxed-isolation"), losses);
+  log::info("ladle.Splitter", "Reading {} split(s) on {} connection(s).", source.split_count(), source.max_workers());
+  const int64_t rows = run(source, *sink, losses,
+                           {.workers = readers,
+                            .rejects = options.rejects,
+                            .throttle = &throttle_,
+                            .shows_progress = options.shows_progress});
+  const int64_t read = rows + (options.rejects ? options.rejects->count() : 0);
+  if (const int64_t expected = validates(invocation_) ? source.count_rows() : read; expected != read)
+    fail("validation failed: the database counts {} rows, but {} were read", expected, read);
+  // The snapshot ends before publishing, which may have to wait for another job.
+  leader = source.release();
+  sink->flush();
+  if (validates(invocation_)) log::info("mapreduce.JobBase", "Data successfully validated");
+  if (invocation_.is_dry_run()) {
+    invocation_.count("rows", rows);
+    log::info(kLogger, "Dry run: read {} records, and published none.", rows);
+    return rows;
+  }
+
+  if (options.rejects) options.rejects->flush();
+  if (arguments_.has("hive-import")) log::info("hive.HiveImport", "Loading uploaded data into Hive");
+  if (merges(arguments_)) {
+    merge(*sink, columns, rows, options);
+  } else {
+    if (options.before_adding && !replaces(arguments_)) options.before_adding(sink->publication());
+    sink->commit();
+  }
+  record_transfer(invocation_, kLogger, rows, sink->bytes_written(), start);
+  log::info(kLogger, "Retrieved {} records.", rows);
+  if (arguments_.has("hive-import")) log::info("hive.HiveImport", "Hive import complete.");
+  return rows;
+}
+
+void Importer::merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options) {
+  const size_t workers = connection_count(arguments_);
+  const auto rewrite = sink.rewrite(workers);
+  if (!rewrite) return sink.commit();
+  if (rows == 0) return;
+  MergeOptions merging{.keeps_last = arguments_.has("keep-last"), .workers = workers};
+  // A table may call the columns otherwise.
+  for (const std::string& key : arguments_.list("merge-key"))
+    merging.key.push_back(sink.columns()[column_index(columns, key, "--merge-key")].name);
+  MergedSource merged(*rewrite->present, *rewrite->written, std::move(merging), invocation_.losses());
+  run(merged, *rewrite->replacement, invocation_.losses(),
+      {.workers = workers, .shows_progress = options.shows_progress});
+  rewrite->replacement->commit();
+  invocation_.count("replaced", merged.replaced_rows());
+  log::info("tool.ImportTool", "Merged {} records, which replaced {}.", rows, merged.replaced_rows());
+}
+
+}  // namespace ladle

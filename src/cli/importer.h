@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/tool.h"
+#include "core/throttle.h"
+#include "db/read_plan.h"
+#include "transfer/directory_sink.h"
+#include "transfer/rejects.h"
+
+namespace ladle {
+
+// Copies a database's rows to where an import's flags say. Threads may use it at once for different tables.
+class Importer {
+ public:
+  struct Options {
+    Rejects* rejects = nullptr;
+    bool shows_progress = true;
+    // Called before a commit that only adds rows, and so would double them if it were repeated.
+    std::function<void(Publication&)> before_adding;
+  };
+
+  // Checks the flags, and may prompt for the password.
+  explicit Importer(Invocation& invocation);
+
+  const ConnectionSettings& settings() const { return settings_; }
+
+  // Nothing if the rows go to a Hive table. `table` is empty for --query, here and below.
+  std::optional<DirectoryOutput> directory_output(const std::string& table) const;
+
+  // `leader` made the plan. Afterwards it is null, or fit for another table. Returns the number of rows.
+  int64_t import(std::unique_ptr<Connection>& leader, ReadPlan plan, const std::string& table, const Options& options);
+
+ private:
+  void merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options);
+
+  Invocation& invocation_;
+  const Arguments& arguments_;
+  ConnectionSettings settings_;
+  Throttle throttle_;
+};
+
+// Throws if an import's flags contradict each other.
+void check_all_import_flags(const Arguments& arguments);
+
+}  // namespace ladle

@@ -1,0 +1,64 @@
+#include "cli/incremental_options.h"
+
+#include "cli/hive_options.h"
+#include "core/log.h"
+#include "core/strings.h"
+
+namespace ladle {
+
+const FlagGroup& incremental_flags() {
+  using Status = Flag::Status;
+  static const FlagGroup group{
+      "Only what is new",
+      {
+          {"incremental", "MODE", "append: rows above the last value; lastmodified: rows changed since it"},
+          {"check-column", "COLUMN", "The number, date or timestamp that tells"},
+          {"last-value", "VALUE", "What the previous run printed; a saved job keeps it"},
+          {"merge-key", "A,B", "The new rows replace those with the same values in these columns"},
+          {"keep-last", "", "Where rows share a merge key, keep the last rather than stop", Status::own},
+          {"overlap", "AMOUNT", "With --merge-key, start this far below the last value: 1000, 90s, 15m, 2h or 1d",
+           Status::own},
+          {"wait-for-writers", "SECONDS", "How long to wait for transactions that write to the table (default: 30)",
+           Status::own},
+      }};
+  return group;
+}
+
+void check_incremental_flags(const Arguments& arguments) {
+  arguments.require_with("incremental", "check-column");
+  arguments.require_with("check-column", "incremental");
+  if (arguments.has("merge-key") && !merges(arguments)) {
+    log::warn("tool.ImportTool", "As in Sqoop, --merge-key has no effect {}.",
+              arguments.has("append") ? "beside --append" : "without --incremental");
+  }
+  if (!arguments.has("incremental")) return;
+  if (const std::string mode = arguments.text("incremental"); mode != "append" && mode != "lastmodified")
+    fail("--incremental must be append or lastmodified, not {}", show(mode));
+  // For a table, that flag names only Sqoop's scratch directory.
+  if (!uses_warehouse_table(arguments)) arguments.forbid_together("incremental", {"delete-target-dir"});
+  // The watermark would pass the rows that it leaves out.
+  arguments.forbid_together("incremental", {"boundary-query"});
+  if (merges(arguments)) arguments.forbid_together("merge-key", {"hive-overwrite", "drop-and-create-hcatalog-table"});
+  if (arguments.has("overlap") && !merges(arguments))
+    fail("--overlap reads rows twice, so it needs --merge-key, and no --append");
+  if (arguments.number("wait-for-writers").value_or(0) < 0) fail("--wait-for-writers cannot be negative");
+}
+
+bool merges(const Arguments& arguments) {
+  return arguments.has("merge-key") && arguments.has("incremental") && !arguments.has("append");
+}
+
+IncrementRequest read_increment_request(const Arguments& arguments, const std::optional<std::string>& saved_value) {
+  using Mode = IncrementRequest::Mode;
+  constexpr int64_t kDefaultSeconds = 30;
+  return {.mode = arguments.text("incremental") == "append" ? Mode::append : Mode::lastmodified,
+          .check_column = arguments.text("check-column"),
+          .last_value = arguments.has("last-value") ? arguments.value("last-value") : saved_value,
+          .saved_value = saved_value,
+          .merges = merges(arguments),
+          .overlap = arguments.text("overlap"),
+          .patience = std::chrono::seconds(arguments.number("wait-for-writers").value_or(kDefaultSeconds)),
+          .time_zone = arguments.value("time-zone")};
+}
+
+}  // namespace ladle

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <iterator>
+#include <utility>
+
+#include "cli/hive_options.h"
+#include "cli/importer.h"
+#include "cli/jobs/sqoop_properties.h"
+#include "cli/tools.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "jobs/job_run.h"
+
+namespace ladle {
+namespace {
+
+constexpr std::string_view kLogger = "tool.JobTool";
+
+JobStore open_store(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const auto given = [&](const std::string& flag, const std::string& setting) {
+    const auto value = arguments.value("meta-" + flag);
+    return value ? value : invocation.cluster().settings().get("sqoop.metastore.client.autoconnect." + setting);
+  };
+  const auto url = given("connect", "url");
+  if (!url) return JobStore::in_directory(invocation.cluster().state_directory());
+  ConnectionSettings settings{.url = JdbcUrl::parse(*url)};
+  const char* variable = std::getenv("LADLE_META_PASSWORD");
+  settings.user = given("username", "username").value_or(settings.url.property("user").value_or(""));
+  settings.password =
+      given("password", "password").value_or(settings.url.property("password").value_or(variable ? variable : ""));
+  return JobStore(settings);
+}
+
+const Tool& tool_to_save(const std::string& name) {
+  const Tool& tool = find_tool(name);
+  if (&tool == &job_tool() || tool.takes_operands) fail("{} cannot be saved as a job", name);
+  return tool;
+}
+
+void drop_secrets(SavedJob& job) {
+  if (job.flags.erase("password") + job.flags.erase("P") > 0) {
+    log::warn(kLogger,
+              "The password of job {} is not saved. A run takes it from --password-file, $LADLE_PASSWORD or -- -P.",
+              job.name);
+  }
+  if (const auto settings = job.flags.find("D"); settings != job.flags.end()) {
+    std::erase_if(settings->second, [&](const std::string& setting) {
+      const std::string name = setting.substr(0, setting.find('='));
+      const bool is_secret =
+          std::ranges::any_of(std::initializer_list<const char*>{"password", "secret", "token"},
+                              [&](const char* word) { return to_lower(name).find(word) != std::string::npos; });
+      if (is_secret) log::warn(kLogger, "The setting {} is not saved; put it in a site file.", name);
+      return is_secret || name.starts_with("sqoop.metastore.");
+    });
+    if (settings->second.empty()) job.flags.erase(settings);
+  }
+  for (const char* flag : {"connect", "via"}) {
+    const auto url = job.flags.find(flag);
+    if (url != job.flags.end() && log::redact(url->second.front()) != url->second.front())
+      fail("the URL of job {} holds a password, which is never saved; use --password-file or LADLE_PASSWORD", job.name);
+  }
+}
+
+// A scheduler runs the job from another directory, and its rows must still go to the same place.
+void anchor_local_paths(SavedJob& job, const Arguments& arguments, const Cluster& cluster) {
+  if (!cluster.resolve(".").shares_store_with(Location::local(".")) || arguments.has("fs") || arguments.has("cluster"))
+    return;
+  if (job.tool.starts_with("import") && !uses_warehouse_table(arguments) && !arguments.has("target-dir"))
+    job.flags.try_emplace("warehouse-dir", std::vector<std::string>{"."});
+  for (const char* flag : {"target-dir", "warehouse-dir", "export-dir", "password-file"}) {
+    const auto path = job.flags.find(flag);
+    if (path != job.flags.end() && path->second.front().find(':') == std::string::npos)
+      path->second = {Location::local(path->second.front()).path()};
+  }
+}
+
+// Checks the flags, as far as that needs no server.
+SavedJob ready_to_save(SavedJob job, const Cluster& cluster) {
+  drop_secrets(job);
+  if (auto value = job.flags.extract("last-value")) job.last_value = value.mapped().front();
+  const Tool& tool = tool_to_save(job.tool);
+  Arguments arguments = tool.parse({});
+  arguments.fall_back_on(job.flags, job.extra);
+  if (job.tool.starts_with("import")) {
+    JdbcUrl::parse(arguments.required("connect"));
+    if (job.tool == "import" && !arguments.has("query")) arguments.required("table");
+    check_all_import_flags(arguments);
+  }
+  anchor_local_paths(job, arguments, cluster);
+  return job;
+}
+
+Arguments::Values general_values(const Arguments& arguments) {
+  Arguments::Values values = arguments.values();
+  std::erase_if(values, [](const auto& entry) {
+    return std::ranges::count(general_flags().flags, entry.first, &Flag::name) == 0;
+  });
+  return values;
+}
+
+void create(Invocation& invocation, JobStore& store) {
+  const Arguments& arguments = invocation.arguments();
+  const std::span<const std::string> words = arguments.extra();
+  if (words.empty()) fail("--create needs a command: job --create NAME -- import ...");
+  Arguments saved = tool_to_save(words[0]).parse(words.subspan(1));
+  if (arguments.has("D")) saved.fall_back_on({{"D", arguments.all_values("D")}}, {});
+  const SavedJob job = ready_to_save(
+      {.name = arguments.text("create"), .tool = words[0], .flags = saved.values(), .extra = saved.extra()},
+      invocation.cluster());
+  if (!invocation.is_dry_run()) store.create(job);
+}
+
+void adopt(Invocation& invocation, JobStore& store) {
+  const std::string path = invocation.arguments().text("adopt");
+  std::vector<SavedJob> jobs = parse_job_descriptions(
+      path == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : Location::local(path).read_all());
+  if (jobs.empty()) fail("{} holds no output of sqoop job --show, which starts with 'Job: NAME'", path);
+  std::vector<std::string> taken = store.names();
+  for (SavedJob& job : jobs) {
+    if (std::ranges::count(taken, job.name) > 0) fail("job {} already exists", job.name);
+    // Sqoop sets --append for every such job, and ignores the rest.
+    if (job.flags.contains("append")) job.flags.erase("merge-key");
+    job = ready_to_save(std::move(job), invocation.cluster());
+    taken.push_back(job.name);
+  }
+  for (const SavedJob& job : invocation.is_dry_run() ? std::vector<SavedJob>() : jobs) {
+    store.create(job);
+    log::info(kLogger, "Adopted job {}. Sqoop does not show a job's -D settings, so none came with it.", job.name);
+  }
+}
+
+void execute(Invocation& invocation, JobStore store) {
+  const Arguments& own = invocation.arguments();
+  auto run = std::make_shared<JobRun>(std::move(store), own.text("exec"));
+  const Tool& tool = tool_to_save(run->job().tool);
+  Arguments arguments = tool.parse(own.extra());
+  arguments.fall_back_on(general_values(own), {});
+  Arguments::Values saved = run->job().flags;
+  if (arguments.has("P") || arguments.has("password")) saved.erase("password-file");
+  if (arguments.has("target-dir")) saved.erase("warehouse-dir");
+  arguments.fall_back_on(saved, run->job().extra);
+  invocation.hand_over({&tool, std::move(arguments), std::move(run)});
+}
+
+void run_job(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const auto actions =
+      std::ranges::count_if(std::initializer_list<const char*>{"create", "exec", "list", "show", "delete", "adopt"},
+                            [&](const char* name) { return arguments.has(name); });
+  if (actions != 1) fail("give one of --create, --exec, --list, --show, --delete and --adopt");
+  JobStore store = open_store(invocation);
+  if (arguments.has("create")) return create(invocation, store);
+  if (arguments.has("adopt")) return adopt(invocation, store);
+  if (arguments.has("exec")) return execute(invocation, std::move(store));
+  if (arguments.has("show")) return print(describe_job(store.read(arguments.text("show"))));
+  if (arguments.has("list")) {
+    std::string text = "Available jobs:\n";
+    for (const std::string& name : store.names()) text += "  " + name + "\n";
+    return print(text);
+  }
+  const std::string name = arguments.text("delete");
+  // As in Sqoop, since scripts delete a job before they create it.
+  if (std::ranges::count(store.names(), name) == 0) return log::warn(kLogger, "No such job: {}", name);
+  store.read(name);  // Refuses a newer release's.
+  store.lock(name);
+  if (!invocation.is_dry_run()) store.remove(name);
+}
+
+}  // namespace
+
+const Tool& job_tool() {
+  static const FlagGroup flags{
+      "Saved jobs",
+      {
+          {"create", "NAME", "Save the command that follows --, without its password"},
+          {"exec", "NAME", "Run a job; flags after -- override the saved ones for this run"},
+          {"list", "", "List the jobs"},
+          {"show", "NAME", "Print a job's flags and its last value"},
+          {"delete", "NAME", "Forget a job"},
+          {"adopt", "FILE", "Save the jobs that Sqoop's job --show printed into this file; - is standard input",
+           Flag::Status::own},
+          {"meta-connect", "URL",
+           "Keep the jobs in this MySQL or PostgreSQL database (default: the cluster's jobs.db)"},
+          {"meta-username", "NAME", "Its user"},
+          {"meta-password", "TEXT", "Its password; prefer $LADLE_META_PASSWORD"},
+      }};
+  static const Tool tool{
+      .name = "job",
+      .summary = "Save a command, and run it again from where it left off",
+      .usage =
+          "(--create NAME -- TOOL FLAGS | --exec NAME [-- FLAGS] | --list | --show NAME | --delete NAME | --adopt FILE)"
+          "\n\nExamples:\n"
+          "  ladle job --create orders -- import --connect jdbc:mysql://db/shop --username etl \\\n"
+          "      --password-file file:///etc/etl.pw --table orders --incremental append --check-column id\n"
+          "  ladle job --exec orders",
+      .groups = {&flags},
+      .run = run_job,
+      .can_rehearse = true};
+  return tool;
+}
+
+}  // namespace ladle

@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/calendar.h"
+#include "core/log.h"
+#include "db/mysql/mysql_connection.h"
+#include "db/polling.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+// Each lock of a writer on a table that our own transaction has locked, which includes those behind a view. Our own
+// locks give an empty name, to show that the server records locks at all.
+constexpr const char* kWriterLocks =
+    "SELECT IF(l.OWNER_THREAD_ID = t.THREAD_ID, '', CONCAT_WS('-', l.OWNER_THREAD_ID, l.OWNER_EVENT_ID, "
+    "l.OBJECT_INSTANCE_BEGIN)) FROM performance_schema.threads t "
+    "JOIN performance_schema.metadata_locks ours ON ours.OWNER_THREAD_ID = t.THREAD_ID "
+    "JOIN performance_schema.metadata_locks l ON l.OBJECT_TYPE = 'TABLE' AND l.OBJECT_SCHEMA = ours.OBJECT_SCHEMA "
+    "AND l.OBJECT_NAME = ours.OBJECT_NAME WHERE t.PROCESSLIST_ID = CONNECTION_ID() "
+    "AND (l.OWNER_THREAD_ID = t.THREAD_ID OR l.LOCK_TYPE LIKE '%WRITE%')";
+
+std::vector<std::string> writer_locks(Connection& connection, const std::string& sql) {
+  connection.execute("START TRANSACTION READ ONLY");
+  connection.execute(fmt::format("SELECT 1 FROM {} q LIMIT 0", parenthesise(sql)));
+  std::vector<std::string> locks;
+  try {
+    locks = connection.execute(kWriterLocks).first_column();
+  } catch (const DatabaseError& error) {
+    log::debug("ladle.MySQL", "{}", error.what());
+  }
+  connection.execute("ROLLBACK");
+  return locks;
+}
+
+}  // namespace
+
+Writers MysqlConnection::await_writers(const std::string& sql, std::chrono::seconds patience) {
+  // A replica knows nothing of its source's open transactions.
+  if (const auto read_only = execute("SELECT @@read_only").scalar(); read_only != "0" && read_only != "OFF")
+    return Writers::unseen;
+  std::vector<std::string> open = writer_locks(*this, sql);
+  if (open.empty()) return await_read_lock(sql, patience);
+  std::erase(open, "");
+  const auto are_finished = [&] {
+    const std::vector<std::string> now = writer_locks(*this, sql);
+    std::erase_if(open, [&](const std::string& lock) { return std::ranges::count(now, lock) == 0; });
+    return open.empty();
+  };
+  return open.empty() || wait_until(are_finished, patience) ? Writers::finished : Writers::still_open;
+}
+
+// The lock is granted once the writers have finished. A request holds up new ones, so most of the time there is none.
+Writers MysqlConnection::await_read_lock(const std::string& sql, std::chrono::seconds patience) {
+  const auto is_granted = [&] {
+    try {
+      lock_tables(sql);
+      return true;
+    } catch (const DatabaseError& error) {
+      if (error.kind() != DatabaseError::Kind::blocked) throw;
+      return false;
+    }
+  };
+  try {
+    return wait_until(is_granted, patience, std::chrono::seconds(3)) ? Writers::finished : Writers::still_open;
+  } catch (const Error& error) {
+    throw_if_interrupted();
+    log::debug("ladle.MySQL", "{}", error.what());
+    return Writers::unseen;
+  }
+}
+
+std::optional<std::string> MysqlConnection::instant_literal(int64_t micros) const {
+  // TIMESTAMP starts after the epoch, and before it this function gives NULL.
+  micros = std::max<int64_t>(micros, 0);
+  return fmt::format("FROM_UNIXTIME({}.{:06})", micros / kMicrosPerSecond, micros % kMicrosPerSecond);
+}
+
+}  // namespace ladle

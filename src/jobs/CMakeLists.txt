@@ -1,0 +1,1 @@
+ladle_layer(jobs ladle_transfer)

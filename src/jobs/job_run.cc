@@ -1,0 +1,44 @@
+#include "jobs/job_run.h"
+
+#include <utility>
+
+#include "core/log.h"
+#include "jobs/proof_json.h"
+
+namespace ladle {
+
+JobRun::JobRun(JobStore store, const std::string& name) : store_(std::move(store)) {
+  store_.read(name);  // No lock is made for a mistyped name.
+  store_.lock(name);
+  job_ = store_.read(name);
+}
+
+std::optional<std::string> JobRun::last_value(const Cluster& cluster) {
+  if (!job_.pending) return job_.last_value;
+  const SavedJob::Pending pending = *job_.pending;
+  const CommitProof proof = proof_from_json(nlohmann::json::parse(pending.proof), cluster);
+  if (proof.was_committed()) {
+    log::info("tool.JobTool", "The last run published its rows, so the watermark advances to {}.", pending.last_value);
+    mark_ = proof.mark;
+    advance(pending.last_value);
+  } else {
+    job_.pending.reset();
+    store_.update(job_);
+  }
+  return job_.last_value;
+}
+
+void JobRun::announce(const std::string& next_value, const CommitProof& proof) {
+  job_.pending = {next_value, proof_to_json(proof).dump()};
+  store_.update(job_);
+  mark_ = proof.mark;
+}
+
+void JobRun::advance(const std::string& next_value) {
+  job_.last_value = next_value;
+  job_.pending.reset();
+  store_.update(job_);
+  if (mark_) std::exchange(mark_, std::nullopt)->remove();
+}
+
+}  // namespace ladle

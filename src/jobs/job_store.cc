@@ -1,0 +1,136 @@
+#include "jobs/job_store.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/strings.h"
+#include "db/polling.h"
+#include "formats/data_file.h"
+
+namespace ladle {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kFormatVersion = 1;
+constexpr size_t kLongestName = 190;  // What an old MySQL can index.
+
+std::string to_json(const SavedJob& job) {
+  Json json = {{"tool", job.tool}, {"flags", job.flags}, {"extra", job.extra}};
+  if (job.last_value) json["last_value"] = *job.last_value;
+  if (job.pending)
+    json["pending"] = {{"last_value", job.pending->last_value}, {"proof", Json::parse(job.pending->proof)}};
+  return json.dump(-1, ' ', /*ensure_ascii=*/true);
+}
+
+SavedJob from_json(const std::string& name, const std::string& text) {
+  const Json json = Json::parse(text);
+  SavedJob job{.name = name, .tool = json.at("tool"), .flags = json.at("flags"), .extra = json.at("extra")};
+  if (json.contains("last_value")) job.last_value = json.at("last_value");
+  if (json.contains("pending")) job.pending = {json["pending"].at("last_value"), json["pending"].at("proof").dump()};
+  return job;
+}
+
+bool is_mysql(const JdbcUrl& url) { return url.scheme == "mysql" || url.scheme == "mariadb"; }
+
+const ConnectionSettings& checked(const ConnectionSettings& settings) {
+  const JdbcUrl& url = settings.url;
+  if (is_mysql(url) || url.scheme == "postgresql" || url.scheme == "sqlite") return settings;
+  fail("saved jobs are kept in SQLite, MySQL or PostgreSQL, not {}; carry Sqoop's over with job --adopt", url.scheme);
+}
+
+}  // namespace
+
+JobStore::JobStore(const ConnectionSettings& settings) : url_(settings.url), connection_(connect(checked(settings))) {
+  // A watermark that a crash took back would repeat rows.
+  if (url_.scheme == "sqlite") connection_->execute("PRAGMA synchronous = EXTRA");
+  if (url_.scheme == "postgresql") connection_->execute("SET synchronous_commit = on");
+  if (!connection_->find_table("ladle_jobs")) create_table();
+  name_column_ = require_table(*connection_, "ladle_jobs").columns.front();
+}
+
+void JobStore::create_table() {
+  try {
+    connection_->execute(
+        fmt::format("CREATE TABLE ladle_jobs (name VARCHAR({}) NOT NULL PRIMARY KEY, format_version INTEGER NOT NULL, "
+                    "definition {}",
+                    kLongestName,
+                    is_mysql(url_) ? "MEDIUMTEXT NOT NULL) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_bin"
+                                   : "TEXT NOT NULL)"));
+  } catch (const DatabaseError&) {
+    if (!connection_->find_table("ladle_jobs")) throw;  // Otherwise another process has just made it.
+  }
+}
+
+JobStore JobStore::in_directory(const Location& directory) {
+  directory.make_directories();
+  const std::string path = (directory / "jobs.db").path();
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file < 0) fail_with_errno("open", path);
+  close(file);
+  return JobStore({.url = {.scheme = "sqlite", .database = path}});
+}
+
+std::string JobStore::text(std::string_view value) const { return connection_->literal(name_column_, value); }
+
+std::vector<std::string> JobStore::names() {
+  std::vector<std::string> names = connection_->execute("SELECT name FROM ladle_jobs").first_column();
+  std::ranges::sort(names);
+  return names;
+}
+
+SavedJob JobStore::read(const std::string& name) {
+  const QueryResult result =
+      connection_->execute("SELECT format_version, definition FROM ladle_jobs WHERE name = " + text(name));
+  if (result.rows.empty()) fail("No such job: {}{}", name, did_you_mean(name, names()));
+  if (const std::string version = result.scalar().value_or(""); version != std::to_string(kFormatVersion)) {
+    fail("job {} has format version {}, and this release reads up to {}; upgrade ladle", name, version, kFormatVersion);
+  }
+  return from_json(name, result.rows[0][1].value_or(""));
+}
+
+void JobStore::create(const SavedJob& job) {
+  if (job.name.empty() || job.name.size() > kLongestName || trim(job.name) != job.name)
+    fail("a job's name has 1 to {} bytes, and no space at either end", kLongestName);
+  try {
+    connection_->execute(
+        fmt::format("INSERT INTO ladle_jobs VALUES ({}, {}, {})", text(job.name), kFormatVersion, text(to_json(job))));
+  } catch (const DatabaseError& error) {
+    if (error.kind() != DatabaseError::Kind::bad_row) throw;
+    fail("job {} already exists", job.name);
+  }
+}
+
+void JobStore::update(const SavedJob& job) {
+  connection_->execute(
+      fmt::format("UPDATE ladle_jobs SET definition = {} WHERE name = {}", text(to_json(job)), text(job.name)));
+}
+
+void JobStore::remove(const std::string& name) {
+  connection_->execute("DELETE FROM ladle_jobs WHERE name = " + text(name));
+}
+
+// A server takes a moment to notice that a killed run's connection is gone.
+void JobStore::lock(const std::string& name) {
+  if (!wait_until([&] { return try_lock(name); }, std::chrono::seconds(1))) fail("job {} is already running", name);
+}
+
+bool JobStore::try_lock(const std::string& name) {
+  if (url_.scheme == "sqlite") {
+    const Location directory = Location::local(url_.database + ".locks") / checksum_of(name);
+    directory.make_directories();
+    lock_ = directory.file_system().try_claim(directory.path());
+    return lock_ != nullptr;
+  }
+  // MySQL's named locks span the server.
+  const std::string key = checksum_of(url_.database + "/" + name);
+  const std::string sql = is_mysql(url_) ? fmt::format("SELECT GET_LOCK('ladle-job-{}', 0)", key)
+                                         : fmt::format("SELECT pg_try_advisory_lock(x'{}'::bigint)::int", key);
+  return connection_->execute(sql).scalar() == "1";
+}
+
+}  // namespace ladle
