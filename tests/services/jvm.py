@@ -11,7 +11,10 @@ from .server import PROGRAMS, REPOSITORY, ServerError
 
 SOURCES = Path(__file__).parent / "java"
 JAVA_HOME = Path(sys.prefix, "lib/jvm")
-OPENED_PACKAGES = ["io", "lang", "lang.reflect", "net", "nio", "util", "util.concurrent", "util.concurrent.atomic"]
+OPENED_PACKAGES = [
+    *("io", "lang", "lang.reflect", "net", "nio"),
+    *("util", "util.concurrent", "util.concurrent.atomic", "util.regex"),
+]
 JAVA = [
     str(JAVA_HOME / "bin/java"),
     "-XX:+UseSerialGC",

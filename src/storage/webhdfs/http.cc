@@ -58,6 +58,7 @@ HttpExchange::HttpExchange(const Request& request, const Configuration& settings
     add_header("Content-Type: application/octet-stream");
     add_header("Expect:");
     curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body_bytes));
     curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_send);
     curl_easy_setopt(handle, CURLOPT_READDATA, this);

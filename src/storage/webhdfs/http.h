@@ -20,6 +20,7 @@ class HttpExchange {
     std::string url;
     std::vector<std::string> headers;
     bool has_body = false;
+    int64_t body_bytes = -1;  // If that is unknown, the body goes in chunks.
   };
 
   HttpExchange(const Request& request, const Configuration& settings);

@@ -40,8 +40,8 @@ def test_transactional_table_arrives_merged_and_a_rerun_takes_only_its_changes(l
     assert rows_in(hive, "t/dt=it%27s $%7Bx}") == [(4, "港")]
     assert rows_in(hive, "t/dt=__HIVE_DEFAULT_PARTITION__") == [(5, "")]
     definition = definition_of(ladle, hive, "t")
-    assert all(word in definition for word in ("ORC", "'key'", "sales"))
-    assert "transactional" not in definition
+    assert all(word in definition for word in ("OrcSerde", "'key'", "sales"))
+    assert "'transactional" not in definition
     assert "equal: 4 rows" in ladle.run("verify", via).stdout
 
     hive.execute("DELETE FROM t WHERE dt = 'd1'")

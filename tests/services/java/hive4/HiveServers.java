@@ -25,6 +25,8 @@ final class HiveServers {
     HiveConf settings = new HiveConf();
     settings.set("hive.support.concurrency", "true");
     settings.set("hive.txn.manager", "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager");
+    settings.set("hive.metastore.client.capabilities",
+        "EXTREAD,EXTWRITE,HIVEBUCKET2,HIVEFULLACIDREAD,HIVEFULLACIDWRITE,HIVEMANAGESTATS,HIVESQL");
     String directory = settings.get("hive.server2.authentication.ldap.url");
     if (directory != null) {
       startLdap(new URI(directory).getPort());
