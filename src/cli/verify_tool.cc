@@ -20,6 +20,11 @@
 namespace ladle {
 namespace {
 
+// A forgotten --to would otherwise prove a table equal to itself.
+void require_distinct(const Location& source, const Location& target) {
+  if (source.canonical() == target.canonical()) fail("both sides are {}", source.to_string());
+}
+
 // Compares pairs of sources, prints each verdict, and remembers those that differ.
 class Verifier {
  public:
@@ -35,8 +40,13 @@ class Verifier {
       try {
         const HiveTable table = tables.from().table(source);
         const PartitionSpec spec = spec_for(table, tables.partitions());
+        const HiveTable copy = tables.to().table(target);
+        if (source == target && !table.storage.location.empty() && table.storage.location == copy.storage.location) {
+          require_distinct(tables.from().cluster().resolve(table.storage.location),
+                           tables.to().cluster().resolve(copy.storage.location));
+        }
         const auto left = open_source_table(tables, table, spec);
-        report(subject, *left, *open_table(tables.to(), tables.to().table(target), spec, nullptr));
+        report(subject, *left, *open_table(tables.to(), copy, spec, nullptr));
       } catch (const Error& error) {
         throw_if_interrupted();
         print(fmt::format("{}: cannot compare: {}\n", subject, error.what()));
@@ -64,6 +74,8 @@ class Verifier {
                         .value_or(arguments_.value("warehouse-dir").value_or(".") + "/" + arguments_.text("table"));
       if (!arguments_.has("target-dir") && !arguments_.has("table"))
         fail("--target-dir, --hive-table or --hcatalog-table is required");
+      const Cluster& cluster = invocation_.cluster();
+      if (source_directory) require_distinct(cluster.resolve(*source_directory), cluster.resolve(target_name));
       target = open_directory(target_name, source.get());
     }
     if (source_directory) source = open_directory(*source_directory, target.get());

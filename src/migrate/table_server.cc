@@ -36,6 +36,12 @@ ArrayPtr with_null_keys(const ArrayPtr& keys) {
   return out.finish(view.rows());
 }
 
+// With vectorized execution, Hive 4.0 shows the partition m=1.5 of a decimal(5,2) as 0.01.
+void protect_keys(Connection& connection, const HiveTable& table) {
+  if (std::ranges::any_of(table.partition_keys, [](const FieldSchema& key) { return key.type.starts_with("decimal"); }))
+    connection.execute("SET hive.vectorized.execution.enabled=false");
+}
+
 std::string rows_of(const Connection& connection, const TableInfo& info, const PartitionSpec& spec) {
   std::vector<std::string> conditions;
   for (const auto& [name, value] : spec) {
@@ -97,13 +103,16 @@ class TableServer::Loan {
 
 class TableServer::Rows final : public Source {
  public:
-  Rows(TableServer& server, const TableInfo& info, Columns columns, size_t key_count, const PartitionSpec& spec,
+  Rows(TableServer& server, const TableInfo& info, const HiveTable& table, const PartitionSpec& spec, bool with_keys,
        Losses& losses)
       : connection_(server),
-        columns_(std::make_shared<Columns>(std::move(columns))),
-        key_count_(key_count),
+        columns_(
+            std::make_shared<Columns>(info.columns.begin(), with_keys ? info.columns.end() : first_key(info, table))),
+        key_count_(with_keys ? table.partition_keys.size() : 0),
         sql_(fmt::format("SELECT {} FROM {}", column_list(*connection_, *columns_), rows_of(*connection_, info, spec))),
-        losses_(losses) {}
+        losses_(losses) {
+    protect_keys(*connection_, table);
+  }
 
   const Columns& columns() const override { return *columns_; }
   size_t split_count() const override { return 1; }
@@ -160,6 +169,7 @@ TableInfo TableServer::describe(const HiveTable& table) {
 std::map<PartitionValues, Census> TableServer::count(const TableInfo& info, const HiveTable& table,
                                                      const PartitionSpec& spec) {
   const Loan connection(*this);
+  protect_keys(*connection, table);
   const std::string keys = column_list(*connection, {first_key(info, table), info.columns.end()});
   Columns flat(info.columns.begin(), first_key(info, table));
   std::erase_if(flat, [](const Column& column) { return column.type->num_fields() > 0; });
@@ -184,9 +194,7 @@ std::map<PartitionValues, Census> TableServer::count(const TableInfo& info, cons
 
 std::unique_ptr<Source> TableServer::open(const TableInfo& info, const HiveTable& table, const PartitionSpec& spec,
                                           bool with_keys, Losses& losses) {
-  Columns columns(info.columns.begin(), with_keys ? info.columns.end() : first_key(info, table));
-  return std::make_unique<Rows>(*this, info, std::move(columns), with_keys ? table.partition_keys.size() : 0, spec,
-                                losses);
+  return std::make_unique<Rows>(*this, info, table, spec, with_keys, losses);
 }
 
 }  // namespace ladle

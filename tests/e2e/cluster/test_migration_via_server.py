@@ -52,8 +52,9 @@ def test_transactional_table_arrives_merged_and_a_rerun_takes_only_its_changes(l
 
 def test_only_unreadable_tables_go_through_the_server(ladle, hive):
     hive.execute(
-        f"CREATE TABLE bucketed (id int, tags map<string,int>) CLUSTERED BY (id) INTO 2 BUCKETS {TRANSACTIONAL}",
-        "INSERT INTO bucketed SELECT 1, map('b', 2)",
+        "CREATE TABLE bucketed (id int, tags map<string,int>) PARTITIONED BY (m decimal(5,2)) "
+        f"CLUSTERED BY (id) INTO 2 BUCKETS {TRANSACTIONAL}",
+        "INSERT INTO bucketed SELECT 1, map('b', 2), 1.5",
         "CREATE TABLE sequence (id int) PARTITIONED BY (day date, paid boolean) STORED AS SEQUENCEFILE",
         "INSERT INTO sequence VALUES (2, '2024-02-29', false), (3, '2024-02-29', true)",
         "CREATE TABLE plain (id int) STORED AS ORC",
@@ -63,7 +64,14 @@ def test_only_unreadable_tables_go_through_the_server(ladle, hive):
     plan = ladle.fail("migrate", via).stdout
     assert "blobs: cannot move: the server prints the array<binary>" in plan
     assert "plain: create; copy" in plan
-    assert rows_in(hive, "bucketed") == [(1, [("b", 2)])]
+    assert rows_in(hive, "bucketed/m=1.50") == [(1, [("b", 2)])]
     assert rows_in(hive, "sequence/day=2024-02-29/paid=false") == [(2,)]
     assert "BUCKETS" not in definition_of(ladle, hive, "bucketed")
     ladle.run("verify", via, "--exclude", "blobs")
+
+
+def test_hives_dump_of_a_transactional_table_imports_as_a_plain_one(ladle, hive, sql):
+    dump = hive.cluster.root
+    hive.execute(f"CREATE TABLE t (id int) {TRANSACTIONAL}", "INSERT INTO t VALUES (1), (2)")
+    hive.execute("DELETE FROM t WHERE id = 1", f"EXPORT TABLE t TO '{dump}'")
+    assert sql(f"IMPORT TABLE plain FROM '{dump}'", "SELECT * FROM plain") == ["2"]

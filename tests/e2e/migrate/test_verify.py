@@ -111,3 +111,9 @@ def test_nested_values_are_compared_part_by_part(ladle, source, target, is_equal
     files.write_table("b/rows", pa.table({"x": target}), "orc")
     verdict = ladle.attempt("verify", "--source-dir", "a", "--target-dir", "b").stdout
     assert verdict.startswith("a and b: equal" if is_equal else "a and b: different")
+
+
+def test_nothing_is_proved_equal_to_itself(ladle, old):
+    assert "both sides" in ladle.fail("verify", "--cluster", "old", "--from", "old", "--table", "crm.orders").stdout
+    files.write("a/rows", "1\n")
+    ladle.fail("verify", "--source-dir", "a", "--target-dir", "./a/").mentions("both sides")
