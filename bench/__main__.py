@@ -12,7 +12,7 @@ from . import report
 from .cells import Cell, CellError, Measurement, Suite
 from .dataset import Dataset
 from .peers.commands import fetch_jdbc_drivers
-from .suites import conversions, exports, hadoop, imports
+from .suites import conversions, exports, hadoop, imports, spark
 from .timing import measure
 
 
@@ -40,7 +40,7 @@ def run(cells: list[Cell], repeat: int, peer_seconds: float) -> dict[str, Measur
     runs: dict[str, list[Measurement]] = defaultdict(list)
     for cell in cells * repeat:
         try:
-            runs[cell.name].append(measured := measure(cell, peer_seconds))
+            runs[cell.name].append(measured := measure(cell, max(peer_seconds, cell.least_peer_seconds)))
             print("{:<60} {:>8} s wall {:>8} s CPU {:>7} MiB".format(cell.name, *report.figures(measured)), flush=True)
         except CellError as error:
             print(f"{cell.name} FAILED: {error}", flush=True)
@@ -53,7 +53,7 @@ def main() -> int:
     dataset = Dataset(args.scale)
     dataset.prepare()
     suite = Suite()
-    for module in (imports, exports, conversions, hadoop):
+    for module in (imports, exports, conversions, hadoop, spark):
         module.define(suite, dataset)
     cells = [cell for cell in suite.cells if is_selected(cell, args)]
     if not cells:

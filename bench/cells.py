@@ -26,6 +26,8 @@ class Cell:
     # Untimed work before the command and after its check.
     around: Callable[[], AbstractContextManager[object]] = nullcontext
     is_peer: bool = False
+    # For a peer whose target needs more time than --peer-seconds may give it.
+    least_peer_seconds: float = 0
 
 
 @dataclass(frozen=True, order=True)

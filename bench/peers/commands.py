@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,6 +17,7 @@ JDBC_DRIVERS = {"org.postgresql:postgresql": "42.7.15", "com.mysql:mysql-connect
 JDBC_PROPERTIES = {"postgres": "&reWriteBatchedInserts=true", "mysql": "&rewriteBatchedStatements=true"}
 # Without these the drivers hold a whole result in memory. Connector/J streams only when asked with Integer.MIN_VALUE.
 FETCH_SIZES = {"postgres": 10_000, "mysql": -(2**31)}
+LOCAL_SPARK = ("--master=local[2]",)
 Options = dict[str, object]
 
 
@@ -60,9 +62,9 @@ def sling_import(server: Server, table: Table) -> list[object]:
     return [program, "run", *source, "--tgt-object", f"file://{OUTPUT}/rows.csv", "--tgt-options", dialect]
 
 
-def spark(read: Options, write: Options) -> list[object]:
+def spark(read: Options, write: Options, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
     settings = [f"spark.driver.host={HOST}", "spark.ui.enabled=false", "spark.sql.orc.compression.codec=snappy"]
-    options = ["--master=local[2]", "--driver-memory=4g", f"--driver-class-path={JARS}/*"]
+    options = [*cluster, "--driver-memory=4g", f"--driver-class-path={JARS}/*"]
     job = [Path(__file__).with_name("spark_job.py"), json.dumps({"read": read, "write": write})]
     return [files("pyspark") / "bin/spark-submit", *options, *(f"--conf={setting}" for setting in settings), *job]
 
@@ -72,11 +74,11 @@ def spark_jdbc(server: Server, table: str) -> Options:
     return {"format": "jdbc", "url": url, "user": server.user, "dbtable": table, "numPartitions": 2}
 
 
-def spark_import(server: Server, table: Table) -> list[object]:
+def spark_import(server: Server, table: Table, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
     low, high = server.key_range(table)
     ranges = {"partitionColumn": table.key, "lowerBound": low, "upperBound": high}
     read = spark_jdbc(server, table.name) | ranges | {"fetchsize": FETCH_SIZES[server.name]}
-    return spark(read, {"format": "parquet", "path": str(OUTPUT)})
+    return spark(read, {"format": "parquet", "path": str(OUTPUT)}, cluster)
 
 
 def spark_export(server: Server, parquet: Path, table: str) -> list[object]:

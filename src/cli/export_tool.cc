@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "cli/connection_options.h"
+#include "cli/engine_options.h"
 #include "cli/hive_options.h"
 #include "cli/job_options.h"
 #include "cli/text_options.h"
@@ -8,6 +9,7 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "core/throttle.h"
+#include "spark/export_job.h"
 #include "transfer/file_source.h"
 #include "transfer/rejects.h"
 #include "transfer/table_export.h"
@@ -109,7 +111,7 @@ std::vector<InputFile> list_files(Invocation& invocation) {
   return files;
 }
 
-std::unique_ptr<Source> open_files(std::vector<InputFile> files, const FileSourceOptions& options, Losses& losses) {
+std::unique_ptr<FileSource> open_files(std::vector<InputFile> files, const FileSourceOptions& options, Losses& losses) {
   auto source = std::make_unique<FileSource>(std::move(files), options, losses);
   std::vector<size_t> loaded;
   for (size_t i = 0; i < options.columns.size(); ++i) {
@@ -128,6 +130,7 @@ void run_export(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto start = std::chrono::steady_clock::now();
   check_export_flags(arguments);
+  const auto spark = open_engine(invocation, "export " + arguments.text("table"), {"update-key", "call"});
   Throttle throttle(rows_per_second(arguments));
   const ExportRequest request = read_request(invocation, throttle);
   std::optional<HiveTable> table;
@@ -151,7 +154,9 @@ void run_export(Invocation& invocation) {
     return log::info(kLogger, "Dry run: read {} records, and sent none.", rows);
   }
   const auto rejects = open_rejects(invocation);
-  const LoadCounts counts = job.load(*source, rejects.get());
+  const LoadCounts counts =
+      spark ? spark::export_rows(*spark, job, *source, rows_per_second(arguments), invocation.losses())
+            : job.load(*source, rejects.get());
 
   const int64_t rejected = rejects ? rejects->count() : 0;
   for (const auto& [name, count] :
@@ -178,7 +183,7 @@ const Tool& export_tool() {
           "--replace\n"
           "  ladle export --connect jdbc:postgresql://db/shop --username etl -P --table prices \\\n"
           "      --export-dir prices.csv --csv --header --update-key sku --update-mode allowinsert",
-      .groups = {&export_flags(), &reject_flags(), &job_flags(), &connection_flags(), &text_flags(),
+      .groups = {&export_flags(), &reject_flags(), &job_flags(), &engine_flags(), &connection_flags(), &text_flags(),
                  &text_input_flags(), &java_class_flags(), &hcatalog_flags(), &loss_flags()},
       .run = run_export,
       .can_rehearse = true};

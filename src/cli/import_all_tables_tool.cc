@@ -47,7 +47,8 @@ class AllTables {
 
   void run() {
     const std::vector<std::string> tables = choose_tables();
-    const size_t lanes = arguments_.has("explain") ? 1 : std::min(selection_.readers, tables.size());
+    const size_t lanes =
+        arguments_.has("explain") || importer_.uses_spark() ? 1 : std::min(selection_.readers, tables.size());
     parallel_for(tables.size(), lanes, [&](size_t i) { attempt(tables[i], /*is_alone=*/lanes == 1); });
     idle_.resize(std::min<size_t>(idle_.size(), 1));
     std::ranges::sort(large_);

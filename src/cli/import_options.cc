@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "cli/connection_options.h"
+#include "cli/engine_options.h"
 #include "cli/hive_options.h"
 #include "cli/job_options.h"
 #include "cli/text_options.h"
@@ -77,8 +78,9 @@ const FlagGroup& single_table_flags() {
 }
 
 std::vector<const FlagGroup*> import_groups(std::vector<const FlagGroup*> own) {
-  own.insert(own.end(), {&import_output_flags(), &job_flags(), &connection_flags(), &text_flags(), &java_class_flags(),
-                         &hive_flags(), &hcatalog_flags(), &hcatalog_creation_flags(), &loss_flags()});
+  own.insert(own.end(),
+             {&import_output_flags(), &job_flags(), &engine_flags(), &connection_flags(), &text_flags(),
+              &java_class_flags(), &hive_flags(), &hcatalog_flags(), &hcatalog_creation_flags(), &loss_flags()});
   return own;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cli/connection_options.h"
+#include "cli/engine_options.h"
 #include "cli/hive_import.h"
 #include "cli/hive_options.h"
 #include "cli/import_options.h"
@@ -10,7 +11,7 @@
 #include "cli/job_options.h"
 #include "core/log.h"
 #include "core/strings.h"
-#include "transfer/database_source.h"
+#include "spark/file_jobs.h"
 #include "transfer/merged_source.h"
 #include "transfer/runner.h"
 
@@ -52,6 +53,7 @@ void check_all_import_flags(const Arguments& arguments) {
 Importer::Importer(Invocation& invocation)
     : invocation_(invocation),
       arguments_(invocation.arguments()),
+      spark_(open_engine(invocation, "import " + arguments_.text("table"))),
       settings_(check_flags_and_read_settings(invocation)),
       throttle_(rows_per_second(arguments_)) {}
 
@@ -95,14 +97,7 @@ int64_t Importer::import(std::unique_ptr<Connection>& leader, ReadPlan plan, con
   log::info(kLogger, "{}", table.empty() ? "Beginning query import." : "Beginning import of " + table);
   const std::unique_ptr<FileSink> sink = output ? std::make_unique<DirectorySink>(*output, columns, losses)
                                                 : open_table_import(invocation_, *warehouse, plan, table);
-  const size_t readers = plan.readers;
-  DatabaseSource source(std::move(leader), settings_, std::move(plan), arguments_.has("relaxed-isolation"), losses);
-  log::info("ladle.Splitter", "Reading {} split(s) on {} connection(s).", source.split_count(), source.max_workers());
-  const int64_t rows = run(source, *sink, losses,
-                           {.workers = readers,
-                            .rejects = options.rejects,
-                            .throttle = &throttle_,
-                            .shows_progress = options.shows_progress});
+  auto [rows, source] = fill(*sink, std::move(leader), std::move(plan), options);
   const int64_t read = rows + (options.rejects ? options.rejects->count() : 0);
   if (const int64_t expected = validates(invocation_) ? source.count_rows() : read; expected != read)
     fail("validation failed: the database counts {} rows, but {} were read", expected, read);
@@ -128,6 +123,29 @@ int64_t Importer::import(std::unique_ptr<Connection>& leader, ReadPlan plan, con
   log::info(kLogger, "Retrieved {} records.", rows);
   if (arguments_.has("hive-import")) log::info("hive.HiveImport", "Hive import complete.");
   return rows;
+}
+
+std::pair<int64_t, DatabaseSource> Importer::fill(FileSink& sink, std::unique_ptr<Connection> leader, ReadPlan plan,
+                                                  const Options& options) {
+  Losses& losses = invocation_.losses();
+  const bool relaxed = arguments_.has("relaxed-isolation");
+  if (spark_) {
+    const spark::Import import{
+        *leader, settings_, plan, connection_count(arguments_), relaxed, rows_per_second(arguments_)};
+    const int64_t rows = spark::import_rows(*spark_, import, sink, losses);
+    // The leader is in the workers' snapshot already.
+    plan.readers = 1;
+    return {rows, DatabaseSource(std::move(leader), settings_, std::move(plan), /*relaxed=*/true, losses)};
+  }
+  const size_t readers = plan.readers;
+  DatabaseSource source(std::move(leader), settings_, std::move(plan), relaxed, losses);
+  log::info("ladle.Splitter", "Reading {} split(s) on {} connection(s).", source.split_count(), source.max_workers());
+  const int64_t rows = run(source, sink, losses,
+                           {.workers = readers,
+                            .rejects = options.rejects,
+                            .throttle = &throttle_,
+                            .shows_progress = options.shows_progress});
+  return {rows, std::move(source)};
 }
 
 void Importer::merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options) {

@@ -4,10 +4,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "cli/tool.h"
 #include "core/throttle.h"
 #include "db/read_plan.h"
+#include "spark/application.h"
+#include "transfer/database_source.h"
 #include "transfer/directory_sink.h"
 #include "transfer/rejects.h"
 
@@ -27,6 +30,7 @@ class Importer {
   explicit Importer(Invocation& invocation);
 
   const ConnectionSettings& settings() const { return settings_; }
+  bool uses_spark() const { return spark_ != nullptr; }
 
   // Nothing if the rows go to a Hive table. `table` is empty for --query, here and below.
   std::optional<DirectoryOutput> directory_output(const std::string& table) const;
@@ -35,10 +39,14 @@ class Importer {
   int64_t import(std::unique_ptr<Connection>& leader, ReadPlan plan, const std::string& table, const Options& options);
 
  private:
+  // Returns the number of rows, and a source in their snapshot.
+  std::pair<int64_t, DatabaseSource> fill(FileSink& sink, std::unique_ptr<Connection> leader, ReadPlan plan,
+                                          const Options& options);
   void merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options);
 
   Invocation& invocation_;
   const Arguments& arguments_;
+  std::unique_ptr<spark::Application> spark_;
   ConnectionSettings settings_;
   Throttle throttle_;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/connection_options.h"
+#include "cli/engine_options.h"
 #include "cli/table_pairs.h"
 #include "cli/tools.h"
 #include "core/interrupt.h"
@@ -11,6 +12,7 @@
 #include "core/number_parse.h"
 #include "core/strings.h"
 #include "migrate/table_move.h"
+#include "spark/migration_job.h"
 
 namespace ladle {
 namespace {
@@ -77,8 +79,10 @@ void run_migrate(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   if (!arguments.has("from") && !arguments.has("to")) fail("--from or --to is required");
   Throttle throttle(bytes_per_second(arguments));
+  const auto spark = open_engine(invocation, "migrate", {"via"});
   TablePairs tables(invocation);
-  const MigrationOptions options = read_options(arguments, tables);
+  MigrationOptions options = read_options(arguments, tables);
+  if (spark) options.mover = spark::piece_mover(*spark, options.workers, bytes_per_second(arguments));
 
   std::vector<TablePlan> plans;
   std::vector<std::string> left_out;
@@ -140,7 +144,7 @@ const Tool& migrate_tool() {
           "--from CLUSTER --to CLUSTER (--table DATABASE.NAME | --database NAME) [FLAGS]\n\nExamples:\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --database crm --exclude 'tmp_*' --explain\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --table crm.orders --as-orcfile",
-      .groups = {&flags, &table_pair_flags(), &login_flags()},
+      .groups = {&flags, &table_pair_flags(), &engine_flags(), &login_flags()},
       .run = run_migrate,
       .uses_cluster = false};
   return tool;

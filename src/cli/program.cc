@@ -12,6 +12,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "spark/worker.h"
 
 namespace ladle {
 namespace {
@@ -57,6 +58,7 @@ class Program {
     std::vector<std::string> words = expand_options_files(given);
     if (program.starts_with(kToolLink)) words.emplace(words.begin(), program.substr(kToolLink.size()));
     if (words.empty()) fail("Try '{} help' for usage.", program);
+    if (words[0] == spark::kWorkerCommand) return spark::work();
     if (words[0] == "--help" || words[0] == "-h" || words[0] == "--version")
       words[0] = words[0] == "--version" ? "version" : "help";
     const Tool& tool = find_tool(words[0]);

@@ -28,6 +28,17 @@ class ThrottledFile final : public OutputFile {
 
 }  // namespace
 
+std::string copy_file_and_check(const Location& from, int64_t bytes, const Location& to, Throttle& throttle) {
+  WrittenFile sent;
+  const auto output =
+      measure_output(std::make_unique<ThrottledFile>(to.file_system().create(to.path()), throttle), sent);
+  copy_content(from, *output);
+  output->close();
+  if (sent.bytes != bytes) fail("{} changed while it was being copied; run again", from.to_string());
+  if (checksum_of(to) != sent.checksum) fail("the copy of {} does not read back as it was written", from.to_string());
+  return sent.checksum;
+}
+
 void copy_and_check(std::vector<DirectoryCopy>& directories, size_t workers, Throttle& throttle) {
   struct FileCopy {
     Location from;
@@ -47,14 +58,7 @@ void copy_and_check(std::vector<DirectoryCopy>& directories, size_t workers, Thr
   std::ranges::stable_sort(copies, std::greater(), &FileCopy::bytes);
   parallel_for(copies.size(), workers, [&](size_t i) {
     const auto& [from, to, bytes, checksum] = copies[i];
-    WrittenFile sent;
-    const auto output =
-        measure_output(std::make_unique<ThrottledFile>(to.file_system().create(to.path()), throttle), sent);
-    copy_content(from, *output);
-    output->close();
-    if (sent.bytes != bytes) fail("{} changed while it was being copied; run again", from.to_string());
-    if (checksum_of(to) != sent.checksum) fail("the copy of {} does not read back as it was written", from.to_string());
-    *checksum = sent.checksum;
+    *checksum = copy_file_and_check(from, bytes, to, throttle);
   });
   parallel_for(directories.size(), kParallelFiles,
                [&](size_t i) { require_unchanged_files(directories[i].from, directories[i].files); });

@@ -1,7 +1,5 @@
 #include "migrate/table_move.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "core/error.h"
@@ -21,7 +19,8 @@ namespace {
 class ConvertingSink final : public Sink {
  public:
   ConvertingSink(const HiveTable& table, Location directory, size_t workers, Losses& losses, Throttle& throttle)
-      : format_(table, std::nullopt, /*is_read_back=*/true),
+      : table_(table),
+        format_(table, std::nullopt, /*is_read_back=*/true),
         columns_(data_columns(table)),
         directory_(std::move(directory)),
         files_(workers),
@@ -32,7 +31,7 @@ class ConvertingSink final : public Sink {
   void commit() override {}
 
   std::unique_ptr<BatchWriter> open(size_t worker) override {
-    const Location file = directory_ / fmt::format("{:06}_0{}", worker, format_.suffix());
+    const Location file = directory_ / converted_file_name(table_, worker);
     return std::make_unique<Writer>(format_.create(file, losses_, files_[worker]), files_[worker], throttle_);
   }
 
@@ -60,6 +59,7 @@ class ConvertingSink final : public Sink {
     int64_t paid_ = 0;
   };
 
+  const HiveTable& table_;
   TableFileFormat format_;
   Columns columns_;
   Location directory_;
@@ -68,26 +68,20 @@ class ConvertingSink final : public Sink {
   Throttle& throttle_;
 };
 
-// The data columns of the files in one directory.
-std::unique_ptr<Source> open_directory(HiveTable table, const StorageDescriptor& storage, const Location& directory,
-                                       size_t workers, Losses& losses) {
-  std::vector<InputFile> files = list_directory_files(directory);
-  for (InputFile& file : files) {
-    file.spec = format_of(storage, table.parameters);
-    file.partition.clear();
-    file.manifest = nullptr;
+void move_files(const TablePlan& plan, std::span<const Piece> pieces, std::span<const Location> staged, size_t workers,
+                Throttle& throttle) {
+  std::vector<DirectoryCopy> copies;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const Piece& piece = pieces[i];
+    if (!piece.converts) {
+      copies.push_back({piece.source_directory, piece.state.files, staged[i]});
+    } else if (!piece.state.files.empty()) {
+      Losses none;
+      convert_rows(*open_piece(plan, piece, workers, none), plan.target, staged[i], workers, throttle);
+      require_unchanged_files(piece.source_directory, piece.state.files);
+    }
   }
-  table.partition_keys.clear();
-  return open_table_files(table, std::move(files), {.workers = workers}, losses);
-}
-
-void convert_files(const TablePlan& plan, const Piece& piece, const Location& staged, size_t workers,
-                   Throttle& throttle) {
-  Losses none;
-  const auto source = open_directory(plan.source, piece.source.storage, piece.source_directory, workers, none);
-  ConvertingSink sink(plan.target, staged, workers, none, throttle);
-  run(*source, sink, none, {.workers = workers});
-  require_unchanged_files(piece.source_directory, piece.state.files);
+  copy_and_check(copies, workers, throttle);
 }
 
 void fetch_rows(const TablePlan& plan, const Piece& piece, const Location& staged, TableServer& server,
@@ -117,16 +111,15 @@ void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse
                  Throttle& throttle) {
   StagedTable table(to, plan.target, plan.creation, /*overwrite=*/true);
   std::vector<Location> staged;
-  std::vector<DirectoryCopy> copies;
-  for (const Piece& piece : pieces) {
-    staged.push_back(table.stage(piece.source.values));
-    if (!piece.converts) {
-      copies.push_back({piece.source_directory, piece.state.files, staged.back()});
-    } else if (!plan.on_server && !piece.state.files.empty()) {
-      convert_files(plan, piece, staged.back(), options.workers, throttle);
-    }
+  staged.reserve(pieces.size());
+  for (const Piece& piece : pieces) staged.push_back(table.stage(piece.source.values));
+  if (options.mover && !plan.on_server) {
+    options.mover(plan, pieces, staged, table.publication().stage_for(table.publication().root()));
+    parallel_for(pieces.size(), kParallelFiles,
+                 [&](size_t i) { require_unchanged_files(pieces[i].source_directory, pieces[i].state.files); });
+  } else if (!plan.on_server) {
+    move_files(plan, pieces, staged, options.workers, throttle);
   }
-  copy_and_check(copies, options.workers, throttle);
   parallel_for(pieces.size(), options.workers, [&](size_t i) {
     if (pieces[i].rows > 0) fetch_rows(plan, pieces[i], staged[i], *options.server, throttle);
   });
@@ -139,10 +132,34 @@ void move_pieces(const TablePlan& plan, std::span<const Piece> pieces, Warehouse
 
 }  // namespace
 
+std::unique_ptr<FileSource> open_piece(const TablePlan& plan, const Piece& piece, size_t workers, Losses& losses) {
+  std::vector<InputFile> files = list_directory_files(piece.source_directory);
+  for (InputFile& file : files) {
+    file.spec = format_of(piece.source.storage, plan.source.parameters);
+    file.partition.clear();
+    file.manifest = nullptr;
+  }
+  HiveTable table = plan.source;
+  table.partition_keys.clear();
+  return open_table_files(table, std::move(files), {.workers = workers}, losses);
+}
+
+void convert_rows(Source& rows, const HiveTable& target, const Location& directory, size_t workers,
+                  Throttle& throttle) {
+  Losses none;
+  ConvertingSink sink(target, directory, workers, none, throttle);
+  run(rows, sink, none, {.workers = workers});
+}
+
+std::string converted_file_name(const HiveTable& target, size_t worker) {
+  return data_file_name(DirectoryOutput::Naming::hive, static_cast<int64_t>(worker),
+                        TableFileFormat(target, std::nullopt).suffix());
+}
+
 void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, Throttle& throttle) {
   constexpr size_t kMostPiecesAtOnce = 200;
-  constexpr int64_t kEnoughBytesAtOnce = int64_t{4} << 30;
   constexpr int64_t kBytesPerRow = 100;  // Where no file tells.
+  const int64_t enough_bytes = static_cast<int64_t>(std::max<size_t>(options.workers, 4)) << 30;
   const TableName name = plan.target.name;
   if (!plan.added_columns.empty()) {
     to.add_columns(name, plan.added_columns);
@@ -151,7 +168,7 @@ void move_table(TablePlan plan, Warehouse& to, const MigrationOptions& options, 
   // A table with no partitions still takes one commit, which creates it.
   for (std::span<const Piece> rest = plan.pieces; !rest.empty() || plan.creation != TableOutput::Creation::none;) {
     size_t count = 0;
-    for (int64_t bytes = 0; count < std::min(rest.size(), kMostPiecesAtOnce) && bytes < kEnoughBytesAtOnce; ++count) {
+    for (int64_t bytes = 0; count < std::min(rest.size(), kMostPiecesAtOnce) && bytes < enough_bytes; ++count) {
       bytes += std::max(rest[count].bytes(), rest[count].rows * kBytesPerRow);
     }
     move_pieces(plan, rest.first(count), to, options, throttle);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "catalog/table_format.h"
@@ -12,12 +14,20 @@
 
 namespace ladle {
 
+struct Piece;
+struct TablePlan;
+
+// Copies or converts each piece's files into its staged directory. `scratch` is removed with the staging.
+using PieceMover = std::function<void(const TablePlan& plan, std::span<const Piece> pieces,
+                                      std::span<const Location> staged, const Location& scratch)>;
+
 struct MigrationOptions {
   std::optional<StoredAs> stored_as;  // Converts to this.
   PartitionSpec partitions;           // Of tables with those keys.
   bool overwrites = false;
   size_t workers = 1;
   TableServer* server = nullptr;  // For the tables whose files ladle cannot read.
+  PieceMover mover;               // If other hosts do that.
 };
 
 // A partition to move, or an unpartitioned table.

@@ -1,1 +1,1 @@
-ladle_layer(sql ladle_migrate ladle_query)
+ladle_layer(sql ladle_query ladle_spark)

@@ -1,10 +1,12 @@
 // The statements that move rows and files.
 
+#include <algorithm>
 #include <utility>
 
 #include "catalog/table_format.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "spark/file_jobs.h"
 #include "sql/query_parser.h"
 #include "sql/statement.h"
 #include "sql/table_clauses.h"
@@ -57,8 +59,25 @@ std::optional<Codec> wanted_codec(const Variables& variables, const FormatSpec& 
   return name ? std::optional(parse_codec(*name)) : std::nullopt;
 }
 
+int64_t copy_on_spark(Statement& statement, const Source& rows, FileSink& sink) {
+  constexpr int64_t kBytesPerTask = 256 << 20;
+  constexpr int64_t kMostTasks = 10'000;
+  const auto* const files = dynamic_cast<const FileSource*>(&rows);
+  if (!files) {
+    fail(
+        "--engine spark only copies columns of one table, from some or all of its partitions; SET ladle.engine=local "
+        "before this statement");
+  }
+  const auto wanted = statement.variables.setting("ladle.spark.tasks");
+  const int64_t tasks =
+      wanted ? to_integer(*wanted).value_or(0) : std::min(files->total_bytes() / kBytesPerTask + 1, kMostTasks);
+  if (tasks < 1) fail("ladle.spark.tasks must be a positive number, not {}", show(*wanted));
+  return spark::copy_files(*statement.spark, *files, tasks, sink, statement.losses);
+}
+
 void write(Statement& statement, Source& rows, FileSink& sink, const std::string& target) {
-  const int64_t count = run(rows, sink, statement.losses, {.workers = available_cores()});
+  const int64_t count = statement.spark ? copy_on_spark(statement, rows, sink)
+                                        : run(rows, sink, statement.losses, {.workers = available_cores()});
   sink.commit();
   statement.rows_written += count;
   log::info("ql.Driver", "Wrote {} row{} ({}) to {}", count, count == 1 ? "" : "s",
@@ -73,6 +92,8 @@ void write_table(Statement& statement, Source& rows, TableOutput output) {
 }
 
 void insert_into_directory(Statement& statement, bool local, const Definitions& with) {
+  if (local && statement.spark)
+    fail("--engine spark cannot write a LOCAL directory; SET ladle.engine=local before this statement");
   DirectoryOutput output{.directory = parse_path(statement, local),
                          .mode = DirectoryOutput::Mode::replace,
                          .naming = DirectoryOutput::Naming::hive,

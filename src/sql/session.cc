@@ -119,6 +119,9 @@ void Variables::set(std::string_view name, std::string value) {
   if (name.empty() || name.starts_with(kEnvironmentPrefix)) fail("cannot set {}", show(name));
   if (name == "ladle.lossy") [[maybe_unused]]
     const Losses checked(value);
+  if (name == "ladle.engine") spark::is_chosen_by(value);
+  if (name == "ladle.spark-master" || name == "ladle.spark-conf" || name == "ladle.spark-submit")
+    fail("{} is fixed at the start; pass --{}", name, name.substr(name.find('.') + 1));
   defined_[std::string(name)] = std::move(value);
 }
 
@@ -142,8 +145,11 @@ bool Variables::is_on(std::string_view setting_name, bool by_default) const {
   return value ? equals_ignoring_case(*value, "true") : by_default;
 }
 
-Session::Session(const Cluster& cluster, PrinterFactory make_printer)
-    : warehouse_(cluster), make_printer_(std::move(make_printer)), variables_(cluster.settings()) {}
+Session::Session(const Cluster& cluster, PrinterFactory make_printer, spark::Options spark)
+    : warehouse_(cluster),
+      make_printer_(std::move(make_printer)),
+      variables_(cluster.settings()),
+      spark_(std::move(spark)) {}
 
 void Session::execute(const StatementText& written) try {
   has_ended_ |= equals_ignoring_case(trim(written.text), "quit") || equals_ignoring_case(trim(written.text), "exit");
@@ -154,7 +160,8 @@ void Session::execute(const StatementText& written) try {
   const StatementText nothing;
   TokenStream tokens(assignment ? nothing : text);
   Losses losses(variables_.setting("ladle.lossy").value_or(""), Losses::Syntax::sql);
-  Statement statement{tokens, warehouse_, variables_, database_, losses, make_printer_, rows_written_};
+  spark::Application* const spark = spark::is_chosen_by(variables_.setting("ladle.engine")) ? &spark_ : nullptr;
+  Statement statement{tokens, warehouse_, variables_, database_, losses, make_printer_, rows_written_, spark};
   if (!assignment) {
     dispatch(statement);
   } else if (const auto lines = set_or_show(variables_, *assignment); !lines.empty()) {

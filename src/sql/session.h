@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/stream.h"
+#include "spark/application.h"
 #include "sql/script.h"
 #include "warehouse/warehouse.h"
 
@@ -38,7 +39,8 @@ using PrinterFactory = std::function<std::unique_ptr<Sink>(const Columns& column
 // Runs HiveQL statements, one after another.
 class Session {
  public:
-  Session(const Cluster& cluster, PrinterFactory make_printer);
+  // `spark` serves while ladle.engine is spark.
+  Session(const Cluster& cluster, PrinterFactory make_printer, spark::Options spark);
 
   Variables& variables() { return variables_; }
   const std::string& database() const { return database_; }
@@ -53,6 +55,7 @@ class Session {
   Warehouse warehouse_;
   PrinterFactory make_printer_;
   Variables variables_;
+  spark::Application spark_;
   std::string database_{kDefaultDatabase};
   int64_t rows_written_ = 0;
   bool has_ended_ = false;

@@ -41,6 +41,8 @@ PartitionSpec Statement::partition_spec() {
 
 query::QueryContext Statement::query_context() const {
   query::QueryContext context{warehouse, losses, database, available_cores()};
+  // With one worker, files would not be split.
+  if (spark) context.workers = std::max<size_t>(context.workers, 2);
   if (const auto text = variables.setting("ladle.query.memory.mb")) {
     const int64_t mebibytes = to_integer(*text).value_or(0);
     if (mebibytes < 1 || mebibytes > INT32_MAX)

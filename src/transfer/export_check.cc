@@ -10,6 +10,7 @@
 
 #include "core/log.h"
 #include "core/strings.h"
+#include "transfer/packing.h"
 
 namespace ladle {
 namespace {
@@ -115,6 +116,16 @@ ExportCheck::ExportCheck(const LoadTarget& target)
 std::unique_ptr<Sink> ExportCheck::watch(Sink& sink) {
   sent_ = Contents(columns_.size());
   return std::make_unique<Watcher>(*this, sink);
+}
+
+void ExportCheck::pack_sent(Packer& out) const { out.put(sent_.digest.tally, sent_.digest.column_sums, sent_.nulls); }
+
+void ExportCheck::add_sent(Unpacker& in) {
+  Contents sent(0);
+  sent.digest.tally = in.take<Tally>();
+  sent.digest.column_sums = in.take<std::vector<uint64_t>>();
+  sent.nulls = in.take<std::vector<int64_t>>();
+  sent_ += sent;
 }
 
 // A value that cannot be read is passed over alike both times.

@@ -10,6 +10,9 @@
 
 namespace ladle {
 
+class Packer;
+class Unpacker;
+
 int64_t count_rows(Connection& connection, const TableInfo& table);
 
 // --validate for an export: inside its transaction, the table must have changed by just the rows that were sent.
@@ -20,6 +23,11 @@ class ExportCheck {
 
   // Passes rows on to `sink`, and sums them up. Each call starts the sum afresh.
   std::unique_ptr<Sink> watch(Sink& sink);
+
+  // A check on another host, of the same target, hands its sum to this one.
+  const LoadTarget& target() const { return target_; }
+  void pack_sent(Packer& out) const;
+  void add_sent(Unpacker& in);
 
   // Both read the whole table. The second throws if the change is not as it should be.
   void read_before(Connection& connection);

@@ -11,6 +11,8 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "db/java_types.h"
+#include "db/sql_text.h"
+#include "transfer/attempt_table.h"
 #include "transfer/database_sink.h"
 #include "transfer/rejects.h"
 #include "transfer/runner.h"
@@ -172,17 +174,40 @@ std::unique_ptr<Connection> TableExport::take_connection() {
   return spare_connection_ ? std::move(spare_connection_) : connect(request_.connection);
 }
 
+CommitNote TableExport::begin(const LoadTarget& target) {
+  CommitNote note(request_.state_directory, request_.connection.url.address() + " " + table_.sql_name);
+  check_earlier_note(note);
+  if (request_.validates) check_.emplace(target);
+  return note;
+}
+
 LoadCounts TableExport::load(Source& source, Rejects* rejects) {
   const LoadTarget target = choose_target(source);
   if (rejects && !target.facts.has_transactions)
     fail("--max-errors needs transactions, to take back a statement with a bad row");
-  CommitNote note(request_.state_directory, request_.connection.url.address() + " " + table_.sql_name);
-  check_earlier_note(note);
-  if (request_.validates) check_.emplace(target);
+  CommitNote note = begin(target);
   const LoadCounts counts = request_.staging_table.empty() ? load_with_fallback(source, target, rejects, &note)
                                                            : load_through_staging(source, target, rejects);
   note.erase();
   return counts;
+}
+
+LoadCounts TableExport::load_from_elsewhere(const Source& source, const Stager& stage) {
+  const LoadTarget target = choose_target(source);
+  const CommitNote note = begin(target);
+  std::optional<AttemptTable> own;
+  if (request_.staging_table.empty()) own.emplace(*spare_connection_, request_.connection, target);
+  const LoadTarget staging = own ? own->target() : prepare_staging_table(target);
+  // The others need all that -m allows.
+  spare_connection_.reset();
+  const StagedRows rows = stage(staging, check_ ? &*check_ : nullptr);
+  if (own) {
+    move_rows(staging, AttemptTable::loaded_by(rows.attempts), target, rows.count);
+  } else {
+    drain_staging_table(staging, target, rows.count);
+  }
+  note.erase();
+  return {.inserted = rows.count};
 }
 
 int64_t TableExport::rehearse(Source& source) {
@@ -239,6 +264,13 @@ LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarg
 }
 
 LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects) {
+  const LoadTarget staging = prepare_staging_table(target);
+  const LoadCounts counts = load_with_fallback(source, staging, rejects, nullptr);
+  drain_staging_table(staging, target, counts.inserted);
+  return counts;
+}
+
+LoadTarget TableExport::prepare_staging_table(const LoadTarget& target) {
   Connection& admin = *spare_connection_;
   LoadTarget staging{.table = require_table(admin, request_.staging_table)};
   // A view could be the target under another name, and would be emptied.
@@ -256,33 +288,43 @@ LoadCounts TableExport::load_through_staging(Source& source, const LoadTarget& t
     }
     staging.columns.emplace_back(column).name = twin->name;
   }
-  const std::string clear = "DELETE FROM " + staging.table.sql_name;
   if (request_.clears_staging_table) {
-    admin.execute(clear);
+    admin.execute("DELETE FROM " + staging.table.sql_name);
   } else if (const int64_t rows = count_rows(admin, staging.table); rows > 0) {
     fail("the staging table {} holds {} rows; empty it, or add --clear-staging-table", staging.table.name, rows);
   }
+  return staging;
+}
 
-  const LoadCounts counts = load_with_fallback(source, staging, rejects, nullptr);
+void TableExport::drain_staging_table(const LoadTarget& staging, const LoadTarget& target, int64_t rows) {
   try {
-    const auto mover = take_connection();
-    mover->begin_load(/*has_siblings=*/false);
-    begin_changes(*mover, target);
-    mover->execute(fmt::format("INSERT INTO {} ({}) {}SELECT {} FROM {}", table_.sql_name,
-                               column_list(*mover, target.columns), mover->overriding_clause(),
-                               column_list(*mover, staging.columns), staging.table.sql_name));
-    if (const int64_t staged = mover->execute(clear).affected_rows; staged != counts.inserted) {
-      fail("{} held {} rows, not the {} that were loaded; another job is using it", staging.table.name, staged,
-           counts.inserted);
-    }
-    if (check_) check_->check_after(*mover, counts.inserted);
-    const Uninterruptible uninterruptible;
-    mover->transact(TransactionStep::commit);
+    move_rows(staging, "", target, rows);
   } catch (const Error& error) {
     fail("cannot move the rows from {0} to {1}: {2}. They stay in {0}; a rerun needs --clear-staging-table",
          staging.table.name, table_.name, error.what());
   }
-  return counts;
+}
+
+// Without a condition it takes every row, and empties the staging table.
+void TableExport::move_rows(const LoadTarget& staging, const std::string& condition, const LoadTarget& target,
+                            int64_t rows) {
+  const auto mover = take_connection();
+  mover->begin_load(/*has_siblings=*/false);
+  begin_changes(*mover, target);
+  const Columns moved(staging.columns.begin(), staging.columns.begin() + std::ssize(target.columns));
+  const std::string from = staging.table.sql_name + where_clause(condition);
+  mover->execute(fmt::format("INSERT INTO {} ({}) {}SELECT {} FROM {}", table_.sql_name,
+                             column_list(*mover, target.columns), mover->overriding_clause(),
+                             column_list(*mover, moved), from));
+  const int64_t staged =
+      condition.empty() ? mover->execute("DELETE FROM " + from).affected_rows : count_rows(*mover, {.sql_name = from});
+  if (staged != rows) {
+    fail("{} held {} rows, not the {} that were loaded; another job is using it, or a task ran twice",
+         staging.table.name, staged, rows);
+  }
+  if (check_) check_->check_after(*mover, rows);
+  const Uninterruptible uninterruptible;
+  mover->transact(TransactionStep::commit);
 }
 
 }  // namespace ladle

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,9 +39,18 @@ struct ExportRequest {
 // Loads rows into one table, all or nothing.
 class TableExport {
  public:
+  // What other processes have committed to a staging table, and which of their attempts count.
+  struct StagedRows {
+    int64_t count = 0;
+    std::vector<int64_t> attempts;
+  };
+  // `check` is set if the export validates.
+  using Stager = std::function<StagedRows(const LoadTarget& staging, ExportCheck* check)>;
+
   // Connects, and looks the table up.
   TableExport(ExportRequest request, Losses& losses);
 
+  const ExportRequest& request() const { return request_; }
   // What the input may hold, in the order of text's fields. Load any of them but the generated ones.
   const Columns& columns() const { return columns_; }
 
@@ -48,6 +58,9 @@ class TableExport {
   LoadCounts load(Source& source, Rejects* rejects);
   // Instead of that: fits every row to the table's columns, and sends none. Returns their number.
   int64_t rehearse(Source& source);
+  // Or has `stage` insert the rows into the request's staging table, or else an AttemptTable, and moves them from
+  // there.
+  LoadCounts load_from_elsewhere(const Source& source, const Stager& stage);
 
  private:
   void begin_changes(Connection& connection, const LoadTarget& target);
@@ -57,6 +70,10 @@ class TableExport {
   LoadCounts load_with_fallback(Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
   LoadCounts load_with(size_t writers, Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
   LoadCounts load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects);
+  LoadTarget prepare_staging_table(const LoadTarget& target);
+  void drain_staging_table(const LoadTarget& staging, const LoadTarget& target, int64_t rows);
+  void move_rows(const LoadTarget& staging, const std::string& condition, const LoadTarget& target, int64_t rows);
+  CommitNote begin(const LoadTarget& target);
   std::unique_ptr<Connection> take_connection();
 
   ExportRequest request_;

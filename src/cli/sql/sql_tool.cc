@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <string>
 
+#include "cli/engine_options.h"
 #include "cli/sql/printer.h"
 #include "cli/sql/shell.h"
 #include "cli/tools.h"
@@ -46,9 +47,11 @@ void run_sql(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   if (arguments.all_values("execute").size() + arguments.all_values("file").size() > 1) fail("give one -e or one -f");
   if (arguments.has("silent")) log::set_threshold(log::Level::warn);
-  sql::Session session(invocation.cluster(), isatty(STDOUT_FILENO) != 0 ? aligned_printer : tab_separated_printer);
+  sql::Session session(invocation.cluster(), isatty(STDOUT_FILENO) != 0 ? aligned_printer : tab_separated_printer,
+                       read_spark_options(invocation, "sql"));
   sql::Variables& variables = session.variables();
   if (arguments.has("lossy")) variables.set("ladle.lossy", join(arguments.all_values("lossy"), ","));
+  if (const auto engine = arguments.value("engine")) variables.set("ladle.engine", *engine);
   if (invocation.as_sqoop()) variables.set("ladle.no-manifest", "true");
   define_all(variables, arguments, "hiveconf");
   define_all(variables, arguments, "hivevar");
@@ -84,7 +87,7 @@ const Tool& sql_tool() {
                              "[-e SQL | -f FILE]\n\nExamples:\n"
                              "  ladle sql -e 'SELECT region, count(*) FROM orders GROUP BY region'\n"
                              "  ladle sql -f nightly.sql --hivevar dt=2024-01-31",
-                         .groups = {&flags, &loss_flags()},
+                         .groups = {&flags, &engine_flags(), &loss_flags()},
                          .run = run_sql};
   return tool;
 }

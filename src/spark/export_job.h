@@ -1,0 +1,16 @@
+#pragma once
+
+#include "spark/application.h"
+#include "transfer/file_source.h"
+#include "transfer/table_export.h"
+
+namespace ladle::spark {
+
+struct Attempt;
+
+// As TableExport::load. The workers fill a staging table, each in a transaction of its own.
+LoadCounts export_rows(Application& application, TableExport& table, const FileSource& source, double rows_per_second,
+                       Losses& losses);
+void load_table(const Attempt& attempt);
+
+}  // namespace ladle::spark

@@ -1,0 +1,106 @@
+#include "spark/file_jobs.h"
+
+#include <utility>
+
+#include "core/parallel.h"
+#include "spark/job.h"
+#include "storage/copy.h"
+#include "transfer/database_source.h"
+#include "warehouse/import_sink.h"
+#include "warehouse/table_sink.h"
+
+namespace ladle::spark {
+namespace {
+
+// `describe_source` has its turn first in each task.
+int64_t fill(FileSink& sink, Job& job, Work work, const std::vector<SplitRange>& ranges, int64_t expected_rows,
+             const std::function<void(Packer&, SplitRange)>& describe_source) {
+  const Location scratch = sink.publication().stage_for(sink.publication().root());
+  for (const SplitRange range : ranges) {
+    Packer& task = job.add_task(work);
+    describe_source(task, range);
+    task.put(scratch);
+    sink.pack(task);
+  }
+  struct Arrival {
+    size_t task;
+    Location directory;
+    StagedFile file;
+  };
+  std::vector<Arrival> arrivals;
+  std::vector<Job::Answer> answers = job.run(expected_rows);
+  for (size_t task = 0; task < answers.size(); ++task) {
+    for (StagedFile& file : answers[task].details.take<std::vector<StagedFile>>())
+      arrivals.push_back({task, attempt_directory(scratch, answers[task].attempt), std::move(file)});
+  }
+  parallel_for(arrivals.size(), kParallelFiles, [&](size_t i) {
+    const auto& [task, directory, file] = arrivals[i];
+    scratch.file_system().rename((directory / file.written.name).path(), sink.adopt(task, file).path());
+  });
+  return job.rows();
+}
+
+std::unique_ptr<StagingSink> unpack_sink(const Attempt& attempt) {
+  const Location directory = attempt.enter(attempt.task.take<Location>());
+  const auto kind = attempt.task.take<FileSink::Kind>();
+  if (kind == FileSink::Kind::directory) return unpack_directory_sink(attempt.task, directory, attempt.losses);
+  if (kind == FileSink::Kind::table) return unpack_table_sink(attempt.task, directory, attempt.losses);
+  return unpack_import_sink(attempt.task, directory, attempt.losses);
+}
+
+void write_files(Source& source, const Attempt& attempt) {
+  const auto sink = unpack_sink(attempt);
+  attempt.run(source, *sink);
+  sink->commit();
+  attempt.details.put(sink->files());
+}
+
+}  // namespace
+
+int64_t import_rows(Application& application, const Import& import, FileSink& sink, Losses& losses) {
+  const ReadPlan& plan = import.plan;
+  Job job(application, losses, import.rows_per_second, import.settings);
+  std::optional<std::string> snapshot;
+  if (!import.relaxed) {
+    snapshot = import.leader.export_snapshot(plan.whole.sql);
+    if (!snapshot && import.connections > 1) {
+      fail(
+          "this database cannot share one snapshot between hosts. Add --relaxed-isolation if nothing writes to the "
+          "table meanwhile, or use -m 1");
+    }
+  }
+  const size_t tasks = std::min(plan.readers, application.tasks_within(import.connections));
+  // One statement sees one state even of a table without snapshots.
+  const std::vector<ReadPlan::Split> splits = tasks == 1 ? std::vector{plan.whole} : plan.splits;
+  return fill(sink, job, Work::import_splits, share_splits(splits.size(), tasks), plan.whole.estimated_rows,
+              [&](Packer& task, SplitRange range) {
+                const ReadPlan part{.read_columns = plan.read_columns,
+                                    .columns = plan.columns,
+                                    .key = plan.key,
+                                    .whole = plan.whole,
+                                    .splits = {splits.data() + range.begin, splits.data() + range.end}};
+                task.put(part, snapshot);
+              });
+}
+
+void import_splits(const Attempt& attempt) {
+  auto plan = attempt.task.take<ReadPlan>();
+  std::unique_ptr<Connection> connection = connect(*attempt.database);
+  if (const auto snapshot = attempt.task.take<std::optional<std::string>>())
+    connection->join_snapshot(*snapshot, plan.whole.sql);
+  DatabaseSource source(std::move(connection), *attempt.database, std::move(plan), /*relaxed=*/true, attempt.losses);
+  write_files(source, attempt);
+}
+
+int64_t copy_files(Application& application, const FileSource& source, size_t tasks, FileSink& sink, Losses& losses) {
+  Job job(application, losses);
+  return fill(sink, job, Work::copy_rows, share_splits(source.split_count(), tasks), source.estimated_rows(),
+              [&](Packer& task, SplitRange range) { source.pack(task, range.begin, range.end); });
+}
+
+void copy_rows(const Attempt& attempt) {
+  FileSource source = FileSource::unpack(attempt.task, attempt.losses);
+  write_files(source, attempt);
+}
+
+}  // namespace ladle::spark
