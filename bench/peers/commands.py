@@ -62,11 +62,15 @@ def sling_import(server: Server, table: Table) -> list[object]:
     return [program, "run", *source, "--tgt-object", f"file://{OUTPUT}/rows.csv", "--tgt-options", dialect]
 
 
-def spark(read: Options, write: Options, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
+def spark_submit(job: str, *args: str, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
     settings = [f"spark.driver.host={HOST}", "spark.ui.enabled=false", "spark.sql.orc.compression.codec=snappy"]
     options = [*cluster, "--driver-memory=4g", f"--driver-class-path={JARS}/*"]
-    job = [Path(__file__).with_name("spark_job.py"), json.dumps({"read": read, "write": write})]
-    return [files("pyspark") / "bin/spark-submit", *options, *(f"--conf={setting}" for setting in settings), *job]
+    script = [Path(__file__).with_name(f"{job}_job.py"), *args]
+    return [files("pyspark") / "bin/spark-submit", *options, *(f"--conf={setting}" for setting in settings), *script]
+
+
+def spark(read: Options, write: Options, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
+    return spark_submit("spark", json.dumps({"read": read, "write": write}), cluster=cluster)
 
 
 def spark_jdbc(server: Server, table: str) -> Options:
