@@ -19,7 +19,7 @@ $(TOOLCHAIN) cmake --preset $(1) --log-level=WARNING
 $(TOOLCHAIN) cmake --build --preset $(1) --target $(2)
 endef
 
-.PHONY: ladle demo package install conda-package test test-unit test-e2e test-install test-sanitize lint format bench services services-stop
+.PHONY: ladle demo package install conda-package test test-unit test-e2e test-install test-sanitize fuzz lint format bench services services-stop
 .NOTPARALLEL:
 
 ladle: env-build
@@ -58,6 +58,11 @@ test-install: env-test
 test-sanitize: env-build
 	$(call build,sanitize,ladle-unit-tests)
 	build/sanitize/bin/ladle-unit-tests --gtest_brief=1
+
+# ARGS is the seconds for each fuzzer, then any names: make fuzz ARGS='600 text sql'
+fuzz: env-build env-lint env-services
+	$(call build,fuzz,ladle-fuzzers)
+	$(SERVICES) run scripts/fuzz build/fuzz $(or $(ARGS),60)
 
 lint: env-build env-lint
 	"$(LINT)/ruff" check
