@@ -52,7 +52,8 @@ TextSample TextSample::of(const TextFile& file) {
   TextSample sample;
   RecordStream stream(file, {0, file.size});
   stream.skip_preamble();
-  while (const auto block = stream.next_block(kSampleBytes)) {
+  for (int64_t block_start = stream.bytes_through_block(); const auto block = stream.next_block(kSampleBytes);
+       block_start = stream.bytes_through_block()) {
     const std::vector<Record>& records = stream.tokenizer().records();
     sample.bytes_per_record = (records.back().end + 1.0) / static_cast<double>(records.size());
     for (size_t i = 0; i < records.size(); ++i) {
@@ -70,6 +71,7 @@ TextSample TextSample::of(const TextFile& file) {
       }
       sample.first_record = values_of(record, stream.tokenizer(), block->view());
       sample.first_record_line = line;
+      sample.bytes_before_first_record = block_start + record.begin;
       const Record& last = records[std::min(i + kSampleRecords, records.size()) - 1];
       sample.text = block->view().substr(record.begin, std::min<size_t>(last.end - record.begin, 4 * kSampleBytes));
       for (std::string& value : sample.first_record) value.resize(std::min<size_t>(value.size(), 256));

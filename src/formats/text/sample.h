@@ -13,6 +13,7 @@ struct TextSample {
   std::vector<std::string> header;        // If the dialect says that there is one.
   std::vector<std::string> first_record;  // Blank lines and the header aside.
   int64_t first_record_line = 0;          // From 1.
+  int64_t bytes_before_first_record = 0;  // As UTF-8.
   int64_t last_header_line = 0;
   std::string header_text;
   std::string text;  // Some whole records, from the first on.

@@ -61,7 +61,7 @@ class TextScan final : public FileScan {
   std::vector<FileRange> split(int64_t bytes) const override {
     const TextFile& file = file_->file;
     std::vector<int64_t> ends;
-    if (file.size > bytes && can_split()) ends = every_line_is_a_record() ? line_ends(bytes) : record_ends(bytes);
+    if (file.size > bytes && can_split(bytes)) ends = every_line_is_a_record() ? line_ends(bytes) : record_ends(bytes);
     if (ends.empty() || ends.back() < file.size) ends.push_back(file.size);
     std::vector<FileRange> ranges;
     for (const int64_t end : ends) {
@@ -82,10 +82,12 @@ class TextScan final : public FileScan {
     return dialect.style == TextDialect::Style::hive || (!dialect.quote && !dialect.escape);
   }
 
-  bool can_split() const {
-    constexpr int64_t kMostLinesBeforeData = 100;  // Few enough to lie in the first range.
+  bool can_split(int64_t bytes) const {
     const TextFile& file = file_->file;
-    if (file.codec != Codec::none || file_->sample.first_record_line > kMostLinesBeforeData) return false;
+    const TextSample& sample = file_->sample;
+    // Only the first range's reader skips titles and a header. In GB18030 they may take twice the bytes of UTF-8.
+    const bool data_starts_early = sample.first_record_line > 0 && 2 * sample.bytes_before_first_record < bytes;
+    if (file.codec != Codec::none || !data_starts_early) return false;
     if (is_utf8_name(file.dialect.encoding)) return true;
     // In the GB encodings a byte 0x0A is always a line feed.
     return to_lower(file.dialect.encoding).starts_with("gb") && file.dialect.record_delimiter == "\n" &&

@@ -58,3 +58,11 @@ def test_every_stripe_and_row_group(ladle, target, file_format):
     assert file_format != "orc" or pa.orc.ORCFile(path).nstripes > 4
     ladle.run(exporting(target), "-m", 4)
     assert_loaded_in_parallel(target, "same" * 20, rows)
+
+
+@pytest.mark.parametrize("names", [["ash", "elm"], []])
+def test_title_lines_and_a_header_that_outgrow_a_split_are_not_data(ladle, postgres, names):
+    postgres.create("name TEXT")
+    files.write("in/part", "\n".join(["x" * 3_000_000, "subtitle", "name", *names, ""]))
+    ladle.run(exporting(postgres), "--skip-lines", 2, "--header", "-m", 4)
+    assert postgres.contents() == [(name,) for name in names]
