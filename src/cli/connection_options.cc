@@ -114,7 +114,7 @@ const FlagGroup& connection_flags() {
       "Connection",
       {
           {"connect", "URL",
-           "jdbc:mysql://host/db, jdbc:mariadb://host/db, jdbc:postgresql://host/db or jdbc:sqlite:file"},
+           "A JDBC URL of MySQL, MariaDB, PostgreSQL, SQLite, Oracle, SQL Server or DB2, or odbc:DSN=NAME"},
           {"username", "NAME", "The database user"},
           {"password", "TEXT", "The password; prefer the next two, or $LADLE_PASSWORD"},
           {"P", "", "Ask for the password on the terminal"},

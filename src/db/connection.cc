@@ -9,6 +9,8 @@
 #include "core/strings.h"
 #include "db/hive2/hive_connection.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/odbc/connection_string.h"
+#include "db/odbc/odbc_connection.h"
 #include "db/postgres/postgres_connection.h"
 #include "db/sql_text.h"
 #include "db/sqlite/sqlite_connection.h"
@@ -22,9 +24,10 @@ std::unique_ptr<Connection> connect(const ConnectionSettings& settings) {
   if (scheme == "postgresql") return std::make_unique<PostgresConnection>(settings);
   if (scheme == "sqlite") return std::make_unique<SqliteConnection>(settings);
   if (scheme == "hive2") return connect_to_hive(settings);
+  if (odbc::serves(scheme)) return std::make_unique<OdbcConnection>(settings);
   fail(
-      "jdbc:{} is not supported; the databases are jdbc:mysql, jdbc:mariadb, jdbc:postgresql, jdbc:sqlite and "
-      "jdbc:hive2",
+      "jdbc:{} is not supported; the databases are jdbc:mysql, mariadb, postgresql, sqlite, hive2, oracle, sqlserver "
+      "and db2, and odbc:Driver=... reaches any other",
       scheme);
 }
 

@@ -7,6 +7,7 @@
 #include "core/strings.h"
 #include "db/loader.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/mysql/session_sql.h"
 #include "db/mysql/types.h"
 
 namespace ladle {
@@ -103,14 +104,7 @@ Columns MysqlConnection::describe_query(const std::string& sql) {
 LoadFacts MysqlConnection::inspect_for_load(const TableInfo& table) {
   const std::string schema = quote_text(table.schema_and_name.first);
   const std::string name = quote_text(table.schema_and_name.second);
-  LoadFacts facts;
-  facts.has_transactions =
-      table.is_view ||
-      execute(fmt::format(
-                  "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) "
-                  "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-                  schema, name))
-              .scalar() == "YES";
+  LoadFacts facts{.has_transactions = mysql::has_transactions(*this, table)};
   for (const auto& reference : execute(fmt::format("SELECT TABLE_NAME, TABLE_NAME = {1} AND CONSTRAINT_SCHEMA = {0}, "
                                                    "DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION') "
                                                    "FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "

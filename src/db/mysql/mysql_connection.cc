@@ -3,13 +3,13 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <mysql.h>
-#include <mysqld_error.h>
 
 #include <utility>
 
 #include "core/log.h"
 #include "core/strings.h"
 #include "db/mysql/handshake.h"
+#include "db/mysql/session_sql.h"
 #include "db/mysql/types.h"
 #include "db/sql_text.h"
 
@@ -24,13 +24,7 @@ namespace {
   if (code >= kFirstClientError && code <= kLastClientError) {
     throw DatabaseError(Kind::other, "the connection to MySQL failed: " + on_one_line(message));
   }
-  // Data, constraint, check option, and raised by SIGNAL.
-  const bool is_row = state.starts_with("22") || state.starts_with("23") || state.starts_with("44") ||
-                      state.starts_with("45") || mysql::is_about_a_value(code);
-  const Kind kind = code == ER_NO_REFERENCED_ROW || code == ER_NO_REFERENCED_ROW_2 ? Kind::missing_parent
-                    : code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK     ? Kind::blocked
-                    : is_row                                                       ? Kind::bad_row
-                                                                                   : Kind::other;
+  const Kind kind = mysql::error_kind(code, state);
   // The server counts the rows of its own statement, which mean nothing to the user.
   if (kind == Kind::bad_row) message = message.substr(0, message.rfind(" at row "));
   throw DatabaseError(kind, on_one_line(message));
@@ -46,10 +40,7 @@ MysqlConnection::MysqlConnection(ConnectionSettings settings)
       socket_(mysql_get_socket(handle())) {
   if (const auto variables = settings_.url.property("sessionVariables"))
     execute("SET " + replace_all(*variables, ";", ","));
-  // The timeouts let a slow target stall the stream, and a site's row limit would silently cut it.
-  execute(
-      "SET NAMES utf8mb4, autocommit = 1, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 604800, "
-      "sql_select_limit = 18446744073709551615");
+  execute(fmt::format("SET NAMES utf8mb4, {}", mysql::kSessionVariables));
   if (settings_.time_zone) pin_session_zone(TimeZone::named(*settings_.time_zone));
 }
 

@@ -7,6 +7,7 @@
 #include "db/loader.h"
 #include "db/mysql/handshake.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/mysql/session_sql.h"
 #include "db/mysql/types.h"
 #include "db/mysql/value_encoder.h"
 
@@ -114,14 +115,12 @@ class MysqlLoader final : public Loader {
   }
 
  private:
-  // Without a word, the server takes digits that name no member of an ENUM or SET as the members' positions.
   void require_named_members(const Rows& rows) const {
     for (size_t i = 0; i < rows.columns.size(); ++i) {
       const Column& column = target_.columns[i];
-      if (!column.source_type.starts_with("enum(") && !column.source_type.starts_with("set(")) continue;
+      if (!mysql::has_members(column)) continue;
       for (const int32_t row : rows.indexes) {
-        const std::string_view value = rows.columns[i].bytes(row);
-        if (!to_integer(value) || column.source_type.find(enclose(value, '\'')) != std::string::npos) continue;
+        if (!mysql::means_a_position(column, rows.columns[i].bytes(row))) continue;
         throw DatabaseError(DatabaseError::Kind::bad_row,
                             fmt::format("column {} is {}", column.name, column.source_type));
       }
@@ -276,19 +275,9 @@ class MysqlLoader final : public Loader {
 }  // namespace
 
 void MysqlConnection::begin_load(bool has_siblings) {
-  // Whatever the site's mode, a value that does not fit is an error, and a 0 stays 0 in an AUTO_INCREMENT column.
-  execute(
-      fmt::format("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO', sql_notes = 1, "
-                  "sql_safe_updates = 0{}",
-                  has_siblings ? ", innodb_lock_wait_timeout = 2" : ""));
+  mysql::prepare_load(*this, has_siblings);
   // Its offset right now is the server's own zone as far as NOW() goes.
-  const auto offset = execute("SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").scalar();
-  pin_session_zone(TimeZone::fixed(std::stoi(offset.value_or("0"))));
-  // At the default level an update also locks the gaps beside its rows, which are a sibling's to fill. A
-  // statement-based binary log needs those locks.
-  if (has_siblings && execute("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").scalar() != "1") {
-    execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-  }
+  pin_session_zone(TimeZone::fixed(mysql::current_offset_seconds(*this)));
   execute("START TRANSACTION");
 }
 

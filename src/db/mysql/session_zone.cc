@@ -5,12 +5,12 @@
 #include "core/calendar.h"
 #include "core/strings.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/mysql/session_sql.h"
 
 namespace ladle {
 
 // The server often calls its zone just SYSTEM, so we find one that has its offsets in each winter and summer.
-const TimeZone& MysqlConnection::session_zone() {
-  if (session_zone_) return *session_zone_;
+TimeZone mysql::find_session_zone(Connection& connection) {
   std::vector<int64_t> instants;
   std::string sql = "SELECT @@session.time_zone";
   for (int year = 1971; year <= 2037; ++year) {
@@ -19,7 +19,7 @@ const TimeZone& MysqlConnection::session_zone() {
       sql += fmt::format(", TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME({0})) - {0}", instants.back());
     }
   }
-  const QueryResult::Row answer = execute(sql).rows.at(0);
+  const QueryResult::Row answer = connection.execute(sql).rows.at(0);
   const auto offset = [&](size_t probe) { return std::stoi(answer[probe + 1].value_or("0")); };
   const auto fits = [&](const std::optional<TimeZone>& zone) {
     for (size_t i = 0; zone && i < instants.size(); ++i) {
@@ -29,14 +29,19 @@ const TimeZone& MysqlConnection::session_zone() {
   };
   for (const auto& zone :
        {std::optional(TimeZone::fixed(offset(0))), TimeZone::find(*answer[0]), std::optional(TimeZone::local())}) {
-    if (fits(zone)) return *(session_zone_ = zone);
+    if (fits(zone)) return *zone;
   }
   for (const std::string& name : TimeZone::all_names()) {
-    if (const auto zone = TimeZone::find(name); fits(zone)) return *(session_zone_ = zone);
+    if (const auto zone = TimeZone::find(name); fits(zone)) return *zone;
   }
   fail(
       "the server's time zone {} matches none that is known here; name the zone for TIMESTAMP columns with --time-zone",
       show(*answer[0]));
+}
+
+const TimeZone& MysqlConnection::session_zone() {
+  if (!session_zone_) session_zone_ = mysql::find_session_zone(*this);
+  return *session_zone_;
 }
 
 void MysqlConnection::pin_session_zone(const TimeZone& zone) {

@@ -5,17 +5,13 @@
 
 #include "core/strings.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/mysql/session_sql.h"
 #include "db/sql_text.h"
 
 // MySQL cannot hand a snapshot to another connection. But snapshots that open while nothing commits to a table are
 // equal for that table, so one more connection holds a read lock for that moment.
 namespace ladle {
 namespace {
-
-void start_snapshot(Connection& connection) {
-  connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-  connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-}
 
 // Every table and view whose name appears in the statement. Locking a view locks its tables.
 std::vector<std::string> tables_to_lock(MysqlConnection& connection, const std::string& sql) {
@@ -70,8 +66,8 @@ void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::un
         if (other.name != host_.name || other.port != host_.port) fail("the connections reached different hosts");
       }
       const auto locker = lock_tables(sql);
-      start_snapshot(*this);
-      for (const auto& follower : followers) start_snapshot(*follower);
+      mysql::start_snapshot(*this);
+      for (const auto& follower : followers) mysql::start_snapshot(*follower);
       // If this succeeds, the lock was still held.
       locker->execute("UNLOCK TABLES");
       return;
@@ -82,7 +78,7 @@ void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::un
       execute("ROLLBACK");
     }
   }
-  start_snapshot(*this);
+  mysql::start_snapshot(*this);
 }
 
 }  // namespace ladle

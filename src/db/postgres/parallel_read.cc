@@ -1,11 +1,13 @@
+#include <arrow/type.h>
 #include <fmt/format.h>
-#include <libpq-fe.h>
 
 #include <algorithm>
 
 #include "core/log.h"
 #include "core/strings.h"
 #include "db/postgres/postgres_connection.h"
+#include "db/postgres/session_sql.h"
+#include "db/shared_snapshot.h"
 #include "db/sql_text.h"
 
 namespace ladle {
@@ -24,6 +26,10 @@ std::string locking_statement(const std::string& sql) {
   return fmt::format("SELECT FROM {} q LIMIT 0", parenthesise(sql));
 }
 
+std::string quote_text(const Connection& connection, std::string_view text) {
+  return connection.literal({.type = arrow::utf8()}, text);
+}
+
 int64_t planned_rows(const std::vector<std::string>& plan) {
   constexpr std::string_view kLabel = " rows=";
   const size_t label = plan.empty() ? std::string::npos : plan.front().find(kLabel);
@@ -34,34 +40,34 @@ int64_t planned_rows(const std::vector<std::string>& plan) {
 
 }  // namespace
 
-int64_t PostgresConnection::estimate_rows(const std::string& sql) {
-  return planned_rows(execute("EXPLAIN " + sql).first_column());
+int64_t postgres::estimate_rows(Connection& connection, const std::string& sql) {
+  return planned_rows(connection.execute("EXPLAIN " + sql).first_column());
 }
 
 // A page number repeats in each partition or child, so the ranges of the largest serve them all.
-std::optional<TableCut> PostgresConnection::cut_table(const TableInfo& table, const std::string& where,
-                                                      size_t readers) {
+std::optional<TableCut> postgres::cut_by_page(Connection& connection, const TableInfo& table, const std::string& where,
+                                              size_t readers) {
   constexpr int64_t kFewestPagesPerChunk = 128;
   constexpr int64_t kMostPagesPerChunk = 32 << 10;
   constexpr int64_t kChunksPerReader = 32;
   // Before version 14 each range would scan the whole table.
-  if (PQserverVersion(handle()) < 140000) return std::nullopt;
   const auto largest =
-      execute(
-          fmt::format(
+      connection
+          .execute(fmt::format(
               "WITH RECURSIVE tree(id) AS (SELECT {0}::regclass::oid UNION SELECT inhrelid FROM pg_catalog.pg_inherits "
               "JOIN tree ON inhparent = id) "
               "SELECT max(pg_relation_size(id)) / current_setting('block_size')::int "
               "FROM tree JOIN pg_catalog.pg_class c ON c.oid = id LEFT JOIN pg_catalog.pg_am a ON a.oid = relam "
-              "HAVING bool_and(relkind = 'p' OR COALESCE(amname, '') = 'heap') AND has_table_privilege({0}, 'SELECT')",
-              quote_text(table.sql_name)))
+              "HAVING bool_and(relkind = 'p' OR COALESCE(amname, '') = 'heap') AND has_table_privilege({0}, 'SELECT') "
+              "AND current_setting('server_version_num')::int >= 140000",
+              quote_text(connection, table.sql_name)))
           .scalar();
   if (!largest) return std::nullopt;
 
   const int64_t pages = std::stoll(*largest);
   const auto workers = static_cast<int64_t>(readers);
   const std::vector<std::string> plan =
-      execute("EXPLAIN SELECT * FROM " + table.sql_name + where_clause(where)).first_column();
+      connection.execute("EXPLAIN SELECT * FROM " + table.sql_name + where_clause(where)).first_column();
   const int64_t rows = planned_rows(plan);
   int64_t count = std::max(std::clamp(pages / kFewestPagesPerChunk, workers, workers * kChunksPerReader),
                            pages / kMostPagesPerChunk);
@@ -80,48 +86,55 @@ std::optional<TableCut> PostgresConnection::cut_table(const TableInfo& table, co
   return cut;
 }
 
-void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
+void postgres::start_snapshot(Connection& connection, const std::string& sql) {
   constexpr int kAttempts = 5;
   for (int attempt = 1;; ++attempt) {
-    run(kBegin);
-    run(locking_statement(sql));
-    if (!execute(kReplacedRelation).scalar()) break;
+    connection.execute(kBegin);
+    connection.execute(locking_statement(sql));
+    if (!connection.execute(kReplacedRelation).scalar()) return;
     if (attempt == kAttempts)
       fail("the table was truncated or rewritten each of the {} times that a snapshot was taken", kAttempts);
-    run("ROLLBACK");
-  }
-  if (followers.empty()) return;
-  try {
-    const std::string snapshot = execute(kExport).scalar().value_or("");
-    for (const auto& follower : followers) follower->join_snapshot(snapshot, sql);
-  } catch (const DatabaseError& error) {
-    throw_if_interrupted();
-    log_fewer_readers(error.what());
-    followers.clear();
-    run("ROLLBACK");
-    share_snapshot(sql, followers);
+    connection.execute("ROLLBACK");
   }
 }
 
-std::optional<std::string> PostgresConnection::export_snapshot(const std::string& sql) {
-  std::vector<std::unique_ptr<Connection>> none;
-  share_snapshot(sql, none);
+std::optional<std::string> postgres::export_snapshot(Connection& connection, const std::string& sql) {
+  start_snapshot(connection, sql);
   try {
-    return execute(kExport).scalar();
+    return connection.execute(kExport).scalar();
   } catch (const DatabaseError& error) {
     // Not every server that speaks this protocol can.
     log::warn("ladle.Snapshot", "{}", error.what());
-    run("ROLLBACK");
+    connection.execute("ROLLBACK");
     return std::nullopt;
   }
 }
 
-void PostgresConnection::join_snapshot(const std::string& name, const std::string& sql) {
+void postgres::join_snapshot(Connection& connection, const std::string& name, const std::string& sql) {
+  connection.execute(kBegin);
+  connection.execute("SET TRANSACTION SNAPSHOT " + quote_text(connection, name));
   // Behind a waiting ALTER TABLE, which waits for the snapshot's owner, we would never get our locks.
-  const std::string script =
-      fmt::format("{}; SET TRANSACTION SNAPSHOT {}; SET LOCAL lock_timeout = '1s'", kBegin, quote_text(name));
-  await(PQsendQuery(handle(), script.c_str()));
-  run(locking_statement(sql));
+  connection.execute("SET LOCAL lock_timeout = '1s'");
+  connection.execute(locking_statement(sql));
+}
+
+int64_t PostgresConnection::estimate_rows(const std::string& sql) { return postgres::estimate_rows(*this, sql); }
+
+std::optional<TableCut> PostgresConnection::cut_table(const TableInfo& table, const std::string& where,
+                                                      size_t readers) {
+  return postgres::cut_by_page(*this, table, where, readers);
+}
+
+void PostgresConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
+  if (!share_by_name(*this, sql, followers)) postgres::start_snapshot(*this, sql);
+}
+
+std::optional<std::string> PostgresConnection::export_snapshot(const std::string& sql) {
+  return postgres::export_snapshot(*this, sql);
+}
+
+void PostgresConnection::join_snapshot(const std::string& name, const std::string& sql) {
+  postgres::join_snapshot(*this, name, sql);
 }
 
 }  // namespace ladle

@@ -10,6 +10,7 @@
 
 #include "core/log.h"
 #include "core/strings.h"
+#include "db/postgres/session_sql.h"
 #include "db/postgres/types.h"
 
 namespace ladle {
@@ -89,13 +90,7 @@ DatabaseError error_of(const PGresult* result) {
   if (const size_t column = context.find(", column ", context.rfind("COPY ")); column != std::string::npos) {
     message += context.substr(column, context.find(':', column) - column);
   }
-  // Data, constraint, trigger, check option, size limit, and raised by PL/pgSQL.
-  constexpr std::array<std::string_view, 6> kRowClasses = {"22", "23", "27", "44", "54", "P0"};
-  const Kind kind = state == "23503"                                           ? Kind::missing_parent
-                    : state == "55P03" || state == "40P01" || state == "40001" ? Kind::blocked
-                    : std::ranges::count(kRowClasses, state.substr(0, 2)) > 0  ? Kind::bad_row
-                                                                               : Kind::other;
-  return {kind, on_one_line(message)};
+  return {postgres::error_kind(state), on_one_line(message)};
 }
 
 }  // namespace
@@ -108,18 +103,12 @@ PostgresConnection::PostgresConnection(const ConnectionSettings& settings)
       connection_(open_connection(settings), PQfinish),
       canceller_(PQgetCancel(handle()), PQfreeCancel),
       socket_(PQsocket(handle())) {
-  std::string setup =
-      "SET standard_conforming_strings = on; SET DateStyle = ISO; SET extra_float_digits = 3; SET TIME ZONE ";
-  setup += zone_.is_fixed() ? fmt::format("INTERVAL '{}' HOUR TO MINUTE", format_offset(zone_.offset_seconds(0)))
-                            : quote_text(zone_.name());
+  std::string setup = postgres::session_setup(*this, settings);
   if (const auto path = settings.url.property("currentSchema")) {
     setup += fmt::format("; SELECT set_config('search_path', {}, false)", quote_text(*path));
   }
-  if (settings.purpose != ConnectionSettings::Purpose::statements) {
-    setup += "; SET IntervalStyle = postgres; SET bytea_output = hex; SET idle_in_transaction_session_timeout = 0";
-    // Compiling each short statement takes longer than running it.
-    if (PQserverVersion(handle()) >= 110000) setup += "; SET jit = off";
-  }
+  // Compiling each short statement takes longer than running it.
+  if (!runs_scripts_ && PQserverVersion(handle()) >= 110000) setup += "; SET jit = off";
   await(PQsendQuery(handle(), setup.c_str()));
 }
 

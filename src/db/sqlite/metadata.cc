@@ -8,28 +8,10 @@
 #include "db/loader.h"
 #include "db/sql_text.h"
 #include "db/sqlite/sqlite_connection.h"
+#include "db/sqlite/types.h"
 
 namespace ladle {
 namespace {
-
-// SQLite's own rules for affinity, after the names that say more. Null if the name says too little.
-TypePtr declared_type(const std::string& name) {
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  if (has("int")) return arrow::int64();
-  if (has("char") || has("clob") || has("text") || has("json") || has("uuid") || has("string")) return arrow::utf8();
-  if (has("blob") || has("binary")) return arrow::binary();
-  if (has("real") || has("floa") || has("doub")) return arrow::float64();
-  if (has("bool")) return arrow::boolean();
-  if (has("datetime") || has("timestamp")) return wall_clock_type();
-  if (name == "date") return arrow::date32();
-  const size_t open = name.find('(');
-  if ((!has("dec") && !has("num")) || open == std::string::npos) return nullptr;
-  const std::vector<std::string> sizes = split(name.substr(open + 1, name.find(')') - open - 1), ',');
-  const int64_t precision = to_integer(sizes[0]).value_or(0);
-  const int64_t scale = sizes.size() > 1 ? to_integer(sizes[1]).value_or(-1) : 0;
-  const bool fits = precision >= 1 && precision <= kMaxDecimalDigits && scale >= 0 && scale <= precision;
-  return fits ? arrow::decimal128(precision, scale) : nullptr;
-}
 
 // `classes` lists the storage classes of a column's values.
 void type_by_values(Column& column, const std::string& classes) {
@@ -87,7 +69,7 @@ Columns SqliteConnection::describe_query(const std::string& sql) {
     const char* declaration = sqlite3_column_decltype(statement.get(), i);
     Column& column = columns.emplace_back(Column{.name = sqlite3_column_name(statement.get(), i)});
     column.source_type = to_lower(declaration ? declaration : "");
-    column.type = declared_type(column.source_type);
+    column.type = sqlite::declared_type(column.source_type);
     aliases.push_back(fmt::format("c{}", i));
     if (!column.type) probes.push_back(fmt::format("group_concat(DISTINCT nullif(typeof(c{}), 'null'))", i));
   }

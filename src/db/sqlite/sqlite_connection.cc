@@ -11,6 +11,7 @@
 #include "core/number_parse.h"
 #include "core/strings.h"
 #include "db/sql_text.h"
+#include "db/sqlite/types.h"
 
 namespace ladle {
 namespace {
@@ -117,8 +118,7 @@ bool SqliteConnection::end_snapshot() {
 
 // Times are text here, with or without a T, seconds and a fraction. SQLite's own functions would round them.
 std::string SqliteConnection::sortable_time(const std::string& quoted_name) const {
-  const std::string bare = fmt::format("replace({}, 'T', ' ')", quoted_name);
-  return fmt::format("({0} || substr('0000-00-00 00:00:00.000000', length({0}) + 1))", bare);
+  return sqlite::sortable_time(quoted_name);
 }
 
 void SqliteConnection::cancel() {

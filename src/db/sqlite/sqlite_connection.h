@@ -6,6 +6,7 @@
 
 #include "core/interrupt.h"
 #include "db/connection.h"
+#include "db/sqlite/types.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -23,7 +24,7 @@ class SqliteConnection final : public Connection {
   void cancel() override;
   std::string quote_name(std::string_view name) const override;
   std::string literal(const Column& column, std::string_view text) const override;
-  std::string_view clock() const override { return "strftime('%Y-%m-%d %H:%M:%f999', 'now')"; }
+  std::string_view clock() const override { return sqlite::kClock; }
   std::string sortable_time(const std::string& quoted_name) const override;
   // There is one writer at a time, so whatever it stamps comes after all that is committed.
   Writers await_writers(const std::string& /*sql*/, std::chrono::seconds /*patience*/) override {

@@ -9,6 +9,7 @@
 #include "core/value_format.h"
 #include "db/loader.h"
 #include "db/sqlite/sqlite_connection.h"
+#include "db/sqlite/types.h"
 
 namespace ladle {
 namespace {
@@ -26,7 +27,7 @@ class SqliteLoader final : public Loader {
       parameters.push_back(fmt::format("?{}", i + 1));
       (target.is_update_key(i) ? matches : assignments)
           .push_back(connection.quote_name(target.columns[i].name) + " = " + parameters.back());
-      converts_numbers_.push_back(has_numeric_affinity(target.columns[i].source_type));
+      converts_numbers_.push_back(sqlite::has_numeric_affinity(target.columns[i].source_type));
     }
     if (target.mode != LoadTarget::Mode::update) {
       insert_ = connection.prepare(fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", target.table.sql_name,
@@ -54,12 +55,6 @@ class SqliteLoader final : public Loader {
   }
 
  private:
-  static bool has_numeric_affinity(const std::string& declaration) {
-    const auto has = [&](std::string_view part) { return declaration.find(part) != std::string::npos; };
-    return has("int") ||
-           !(declaration.empty() || declaration == "any" || has("char") || has("clob") || has("text") || has("blob"));
-  }
-
   void run(sqlite3_stmt* statement, const Rows& rows, int32_t row) {
     sqlite3_reset(statement);
     for (size_t i = 0; i < rows.columns.size(); ++i) bind(statement, i, rows.columns[i], row);

@@ -44,8 +44,8 @@ class Relay:
 
     def flags(self, **properties: object) -> list[str]:
         """The flags that connect ladle through the relay."""
-        direct, relayed = (f":{port}/" for port in (self._database.port, self._listener.getsockname()[1]))
-        return [word.replace(direct, relayed) for word in self._database.flags(**properties)]
+        direct, relayed = rf"(?<=[:=]){self._database.port}(?=[/;])", str(self._listener.getsockname()[1])
+        return [re.sub(direct, relayed, word) for word in self._database.flags(**properties)]
 
     def release(self) -> None:
         self._released.set()

@@ -1,0 +1,62 @@
+#include "db/mysql/session_sql.h"
+
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <mysqld_error.h>
+
+#include "core/strings.h"
+#include "db/mysql/types.h"
+
+namespace ladle::mysql {
+
+DatabaseError::Kind error_kind(unsigned code, std::string_view state) {
+  using Kind = DatabaseError::Kind;
+  // Data, constraint, check option, and raised by SIGNAL.
+  const bool is_row = state.starts_with("22") || state.starts_with("23") || state.starts_with("44") ||
+                      state.starts_with("45") || is_about_a_value(code);
+  return code == ER_NO_REFERENCED_ROW || code == ER_NO_REFERENCED_ROW_2 ? Kind::missing_parent
+         : code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK     ? Kind::blocked
+         : is_row                                                       ? Kind::bad_row
+                                                                        : Kind::other;
+}
+
+void start_snapshot(Connection& connection) {
+  connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+}
+
+int current_offset_seconds(Connection& connection) {
+  return std::stoi(connection.execute("SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").scalar().value_or("0"));
+}
+
+bool has_transactions(Connection& connection, const TableInfo& table) {
+  const Column text{.type = arrow::utf8()};
+  const std::string query = fmt::format(
+      "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) "
+      "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
+      connection.literal(text, table.schema_and_name.first), connection.literal(text, table.schema_and_name.second));
+  // A view has no engine.
+  return connection.execute(query).scalar().value_or(table.is_view ? "YES" : "NO") == "YES";
+}
+
+void prepare_load(Connection& connection, bool has_siblings) {
+  // Whatever the site's mode, a value that does not fit is an error, and a 0 stays 0 in an AUTO_INCREMENT column.
+  connection.execute(
+      fmt::format("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO', sql_notes = 1, "
+                  "sql_safe_updates = 0{}",
+                  has_siblings ? ", innodb_lock_wait_timeout = 2" : ""));
+  // At the default level an update also locks the gaps beside its rows, which are a sibling's to fill. A
+  // statement-based binary log needs those locks.
+  if (has_siblings && connection.execute("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").scalar() != "1")
+    connection.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+}
+
+bool has_members(const Column& column) {
+  return column.source_type.starts_with("enum(") || column.source_type.starts_with("set(");
+}
+
+bool means_a_position(const Column& column, std::string_view value) {
+  return to_integer(value) && column.source_type.find(enclose(value, '\'')) == std::string::npos;
+}
+
+}  // namespace ladle::mysql

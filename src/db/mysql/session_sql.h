@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/time_zone.h"
+#include "db/connection.h"
+
+// What takes nothing but statements, and so serves the client library and ODBC alike.
+namespace ladle::mysql {
+
+// The timeouts let a slow target stall the stream, and a site's row limit would silently cut it.
+inline constexpr std::string_view kSessionVariables =
+    "autocommit = 1, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 604800, "
+    "sql_select_limit = 18446744073709551615";
+
+DatabaseError::Kind error_kind(unsigned code, std::string_view state);
+
+void start_snapshot(Connection& connection);
+TimeZone find_session_zone(Connection& connection);
+int current_offset_seconds(Connection& connection);
+bool has_transactions(Connection& connection, const TableInfo& table);
+// For the transaction that follows.
+void prepare_load(Connection& connection, bool has_siblings);
+
+// Without a word, the server takes digits that name no member of an ENUM or SET as the members' positions.
+bool has_members(const Column& column);
+bool means_a_position(const Column& column, std::string_view value);
+
+}  // namespace ladle::mysql

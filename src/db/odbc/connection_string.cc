@@ -1,0 +1,191 @@
+#include "db/odbc/connection_string.h"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/strings.h"
+#include "db/odbc/vendor_attributes.h"
+#include "db/vendor_urls.h"
+
+namespace ladle::odbc {
+namespace {
+
+using Purpose = ConnectionSettings::Purpose;
+
+// How a driver takes a value that holds a semicolon.
+enum class Braces : uint8_t { if_needed, always, never };
+
+// What is known of a driver before it connects.
+struct KnownDriver {
+  std::string_view library;  // A part of its file's name.
+  std::string_view options;  // They replace the user's own, since values or memory depend on them.
+  std::string_view reading_options;
+  std::string_view loading_options;
+  Braces password_braces = Braces::if_needed;
+  bool has_login = true;
+};
+
+constexpr std::array<KnownDriver, 6> kKnownDrivers = {{
+    // Without braces, it takes a password for percent-encoded. The protocol's suffix leaves savepoints to us.
+    {.library = "psqlodbc",
+     .options = "UnknownSizes=1;BoolsAsChar=0;LFConversion=0;ByteaAsLongVarBinary=1;"
+                "UseServerSidePrepare=1;Parse=0;UpdatableCursors=0",
+     .reading_options = "UseDeclareFetch=1;Fetch=4096;Protocol=7.4-1",
+     .loading_options = "Protocol=7.4-0",
+     .password_braces = Braces::always},
+    {.library = "maodbc", .options = "CHARSET=utf8mb4;FORWARDONLY=1;AUTO_RECONNECT=0", .reading_options = "NO_CACHE=1"},
+    {.library = "myodbc",
+     .options = "CHARSET=utf8mb4;FORWARD_CURSOR=1;AUTO_RECONNECT=0",
+     .reading_options = "NO_CACHE=1"},
+    // Only a user's own statement may create the file: elsewhere a mistyped path would look like an empty database.
+    {.library = "sqlite3odbc",
+     .options = "NoTXN=0",
+     .reading_options = "StepAPI=1;NoCreat=1",
+     .loading_options = "NoCreat=1",
+     .has_login = false},
+    {.library = "tdsodbc", .options = "ClientCharset=UTF-8"},
+    // No failover in the middle of a transaction, and a megabyte of rows in a round trip.
+    {.library = "sqora", .options = "FEN=F;LOB=T;NUM=NLS;FBS=1048576", .password_braces = Braces::never},
+}};
+
+struct Vendor {
+  std::string_view scheme;
+  std::string_view driver;  // For messages.
+  std::string_view library;
+  Attributes (*attributes)(const JdbcUrl&);
+};
+
+constexpr std::array<Vendor, 3> kVendors = {{
+    {"oracle", "the ODBC driver of Oracle Instant Client", "libsqora", oracle_attributes},
+    {"sqlserver", "Microsoft ODBC Driver for SQL Server", "libmsodbcsql", sql_server_attributes},
+    {"db2", "IBM Data Server Driver for ODBC and CLI", "libdb2", db2_attributes},
+}};
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string installed_names(const Installed& installed) {
+  std::vector<std::string> names;
+  names.reserve(installed.drivers.size());
+  for (const Installed::Driver& driver : installed.drivers) names.push_back(driver.name);
+  return names.empty() ? "odbcinst.ini lists no drivers" : "odbcinst.ini lists only " + join(names, ", ");
+}
+
+// `driver` is a name in odbcinst.ini, or a library.
+std::string library_of(const std::string& driver, const Installed& installed) {
+  for (const Installed::Driver& each : installed.drivers) {
+    if (equals_ignoring_case(each.name, driver)) return each.library;
+  }
+  if (driver.find(".so") == std::string::npos && driver.find('/') == std::string::npos)
+    fail("the ODBC driver {} is not installed: {}", show(driver), installed_names(installed));
+  return driver;
+}
+
+std::string library_of(const std::vector<Attribute>& attributes, const Installed& installed) {
+  // Of the two, the first counts.
+  for (const Attribute& attribute : attributes) {
+    if (property_name(attribute) == "driver") return library_of(attribute.value, installed);
+    if (property_name(attribute) != "dsn") continue;
+    for (const Installed::DataSource& source : installed.data_sources) {
+      if (equals_ignoring_case(source.name, attribute.value)) return library_of(source.driver, installed);
+    }
+    fail("odbc.ini has no data source {}", show(attribute.value));
+  }
+  return "";
+}
+
+// The newest, going by the version in the library's name.
+std::string find_driver(const Vendor& vendor, const Installed& installed) {
+  const Installed::Driver* best = nullptr;
+  for (const Installed::Driver& driver : installed.drivers) {
+    const std::string_view library = file_name(driver.library);
+    if (library.starts_with(vendor.library) && (!best || library > file_name(best->library))) best = &driver;
+  }
+  if (!best) {
+    fail("jdbc:{} needs {} ({}), which is not installed: {}", vendor.scheme, vendor.driver, vendor.library,
+         installed_names(installed));
+  }
+  return best->name;
+}
+
+Attribute spell(std::string name, const std::string& value, Braces braces) {
+  const bool needs_braces = value.find_first_of(";{}") != std::string::npos || trim(value) != value;
+  if (value.find('\0') != std::string::npos) fail("ODBC cannot take a NUL byte in {}", name);
+  if (braces == Braces::never && (value.find(';') != std::string::npos || trim(value).starts_with('{')))
+    fail("this ODBC driver cannot take a semicolon or a leading brace in {}", name);
+  const bool has_braces = braces == Braces::always || (braces == Braces::if_needed && needs_braces);
+  return {std::move(name), value, has_braces ? "{" + replace_all(value, "}", "}}") + "}" : value};
+}
+
+// The user's own, and those that --connection-param-file adds or changes.
+std::vector<Attribute> own_attributes(const JdbcUrl& url) {
+  std::vector<Attribute> attributes = parse_attributes(url.connection_string);
+  for (const auto& [name, value] : url.properties) {
+    const auto written = std::ranges::find(attributes, name, property_name);
+    if (name.find_first_of("=;{") != std::string::npos) fail("{} cannot name an ODBC attribute", show(name));
+    if (written == attributes.end()) {
+      attributes.push_back(spell(name == "user" ? "UID" : name == "password" ? "PWD" : name, value, Braces::if_needed));
+    } else if (written->value != value) {
+      *written = spell(written->name, value, Braces::if_needed);
+    }
+  }
+  std::erase_if(attributes, [](const Attribute& attribute) { return property_name(attribute) == "ladledialect"; });
+  return attributes;
+}
+
+std::vector<Attribute> translated_attributes(const Vendor& vendor, const ConnectionSettings& settings,
+                                             const Installed& installed) {
+  const Attributes translated = vendor.attributes(settings.url);
+  const std::optional<std::string> chosen = settings.url.property("odbcDriver");
+  std::vector<Attribute> attributes = {
+      spell("Driver", chosen ? *chosen : find_driver(vendor, installed), Braces::always)};
+  const Braces braces = vendor.scheme == "oracle" ? Braces::never : Braces::if_needed;
+  for (const auto& [name, value] : translated) attributes.push_back(spell(name, value, braces));
+  if (!settings.user.empty()) attributes.push_back(spell("UID", settings.user, braces));
+  if (!settings.password.empty()) attributes.push_back(spell("PWD", settings.password, braces));
+  return attributes;
+}
+
+void apply(const KnownDriver& driver, Purpose purpose, std::vector<Attribute>& attributes) {
+  const std::vector<Attribute> added =
+      parse_attributes(fmt::format("{};{}", driver.options,
+                                   purpose == Purpose::reading   ? driver.reading_options
+                                   : purpose == Purpose::loading ? driver.loading_options
+                                                                 : ""));
+  std::erase_if(attributes, [&](const Attribute& attribute) {
+    const std::string name = property_name(attribute);
+    return std::ranges::count(added, name, property_name) > 0 ||
+           (!driver.has_login && (name == "user" || name == "password"));
+  });
+  for (Attribute& attribute : attributes) {
+    if (property_name(attribute) == "user")
+      attribute = spell(attribute.name, attribute.value,
+                        driver.password_braces == Braces::never ? Braces::never : Braces::if_needed);
+    if (property_name(attribute) == "password")
+      attribute = spell(attribute.name, attribute.value, driver.password_braces);
+  }
+  attributes.insert(attributes.end(), added.begin(), added.end());
+}
+
+}  // namespace
+
+bool serves(std::string_view scheme) {
+  return scheme == "odbc" || std::ranges::count(kVendors, scheme, &Vendor::scheme) > 0;
+}
+
+std::string connection_string(const ConnectionSettings& settings, const Installed& installed) {
+  const auto* const vendor = std::ranges::find(kVendors, settings.url.scheme, &Vendor::scheme);
+  std::vector<Attribute> attributes =
+      vendor == kVendors.end() ? own_attributes(settings.url) : translated_attributes(*vendor, settings, installed);
+  const std::string library = library_of(attributes, installed);
+  for (const KnownDriver& driver : kKnownDrivers) {
+    if (absl::StrContains(file_name(library), driver.library)) apply(driver, settings.purpose, attributes);
+  }
+  std::string text;
+  for (const Attribute& attribute : attributes) text += fmt::format("{}={};", attribute.name, attribute.spelling);
+  return text;
+}
+
+}  // namespace ladle::odbc

@@ -1,0 +1,163 @@
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include "core/strings.h"
+#include "core/time_zone.h"
+#include "db/mysql/session_sql.h"
+#include "db/odbc/dialect.h"
+#include "db/sql_text.h"
+
+namespace ladle::odbc {
+namespace {
+
+class Mysql final : public Dialect {
+ public:
+  // MariaDB's driver sends MySQL an array row by row, and on MariaDB it drops some errors of an array.
+  Mysql()
+      : Dialect({.quote = '`',
+                 .clock = "CURRENT_TIMESTAMP(6)",
+                 .current_schema = "SELECT DATABASE()",
+                 .list_databases = "SHOW DATABASES",
+                 .schemas_are_catalogs = true,
+                 .lists_views = true,
+                 .passes_text = true,
+                 .surely_has_savepoints = true,
+                 .has_parallel_writers = true,
+                 .has_parameter_arrays = false,
+                 .inserts_rows_together = true}) {}
+
+  // Whether a backslash escapes depends on the session's mode.
+  std::string quote_text(std::string_view text) const override {
+    const bool is_plain = text.find_first_of(std::string_view("\\\0", 2)) == std::string_view::npos;
+    return is_plain ? enclose(text, '\'') : "_utf8mb4 " + hex_literal(text);
+  }
+
+  std::optional<std::string> instant_literal(std::string_view utc) const override {
+    return fmt::format("CONVERT_TZ({}, '+00:00', @@session.time_zone)", quote_text(utc));
+  }
+
+  DatabaseError::Kind classify(const Diagnostic& diagnostic) const override {
+    return mysql::error_kind(diagnostic.code, diagnostic.state);
+  }
+
+  // The server gives some errors a warning's state, such as that for an unknown member of an ENUM.
+  bool is_failure(const Diagnostic& warning) const override { return classify(warning) != DatabaseError::Kind::other; }
+
+  bool means_no_such_table(const Diagnostic& diagnostic) const override {
+    constexpr int kUnknownDatabase = 1049;
+    return diagnostic.state == "42S02" || diagnostic.code == kUnknownDatabase;
+  }
+
+  void start_session(Connection& connection, const ConnectionSettings& settings) const override {
+    connection.execute(fmt::format("SET {}", mysql::kSessionVariables));
+    if (settings.time_zone) pin_offset(connection, TimeZone::named(*settings.time_zone).current_offset_seconds());
+  }
+
+  std::string declared_columns(const TableInfo& table) const override {
+    return fmt::format(
+        "SELECT COLUMN_NAME, CONCAT(COLUMN_TYPE, IF(CHARACTER_SET_NAME <> 'utf8mb4', CONCAT(' collate ', "
+        "COLLATION_NAME), '')), COLUMN_COMMENT, IS_NULLABLE = 'YES' OR EXTRA LIKE '%auto_increment%', "
+        "EXTRA LIKE '%VIRTUAL%' OR EXTRA LIKE '%STORED%' FROM information_schema.COLUMNS "
+        "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {} ORDER BY ORDINAL_POSITION",
+        quote_text(table.schema_and_name.first), quote_text(table.schema_and_name.second));
+  }
+
+  // MariaDB's driver finds none on MySQL 9.
+  std::string primary_key(const TableInfo& table) const override {
+    return fmt::format(
+        "SELECT COLUMN_NAME FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {} AND "
+        "INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+        quote_text(table.schema_and_name.first), quote_text(table.schema_and_name.second));
+  }
+
+  TimeZone usual_zone(Connection& connection) const override { return mysql::find_session_zone(connection); }
+
+  Column column(const Description& description) const override {
+    const std::string_view family = description.family();
+    Description timed = description;
+    timed.digits = std::max(description.digits, 0);
+    if (family == "timestamp") return instant_column(timed);
+    if (family == "datetime") return plain_column(timed, Kind::timestamp);
+    if (family == "time") return plain_column(timed, Kind::other);
+    if (family == "year") return integer_column(description, arrow::int16());
+    if (family == "bit" && description.size > 1)
+      return integer_column(description, description.size < 64 ? arrow::int64() : arrow::decimal128(20, 0));
+    if (family.empty() || family == "json" || family.ends_with("text")) return sized_column(description, Kind::text, 0);
+    if (family == "vector") return sized_column(description, Kind::binary, 0);
+    Column column = standard_column(description);
+    if (family == "float" || family == "double")
+      column.fraction_digits = description.is_declared ? description.digits : -1;
+    column.shown_as_boolean = description.type_name == "tinyint(1)";
+    return column;
+  }
+
+  // The client library would print floats with too few digits.
+  Carrier carrier(Kind kind) const override {
+    return kind == Kind::real || kind == Kind::double_precision ? Carrier::double_precision : Dialect::carrier(kind);
+  }
+
+  std::string read_expression(const Column& column, const std::string& name) const override {
+    if (!zone_of(*column.type).empty()) {
+      return fmt::format(
+          "IF(UNIX_TIMESTAMP({0}) > 0, CAST('1970-01-01' AS DATETIME(6)) + INTERVAL UNIX_TIMESTAMP({0}) SECOND, {0})",
+          name);
+    }
+    // MariaDB's driver has no name for MySQL's VECTOR, and crashes on one.
+    if (column.source_type.empty() || column.source_type.starts_with("vector"))
+      return fmt::format("CAST({} AS BINARY)", name);
+    return column.source_type.starts_with("bit") ? fmt::format("CAST({} AS UNSIGNED)", name) : name;
+  }
+
+  std::string sample_query(const std::string& name, const std::string& from, int64_t rows) const override {
+    return sample_with_limit(name, from, "RAND()", rows);
+  }
+
+  void start_snapshot(Connection& connection, const std::string& /*sql*/) const override {
+    mysql::start_snapshot(connection);
+  }
+
+  bool has_transactions(Connection& connection, const TableInfo& table) const override {
+    return mysql::has_transactions(connection, table);
+  }
+
+  void prepare_load(Connection& connection, bool has_siblings) const override {
+    pin_offset(connection, mysql::current_offset_seconds(connection));
+    mysql::prepare_load(connection, has_siblings);
+  }
+
+  std::string write_expression(const Column& column) const override {
+    if (!zone_of(*column.type).empty()) return "CONVERT_TZ(?, '+00:00', @@session.time_zone)";
+    // As strings, these would be taken for bytes, and 0 for the year 2000.
+    const bool needs_number = column.source_type.starts_with("bit") || column.source_type.starts_with("year");
+    return needs_number && column.type->id() != arrow::Type::STRING ? "CAST(? AS DECIMAL(65))" : "?";
+  }
+
+  // Compared with a string, a decimal could go through a double.
+  std::string match_expression(const Column& column) const override {
+    if (column.type->id() != arrow::Type::DECIMAL128) return write_expression(column);
+    return fmt::format("CAST(? AS DECIMAL(65, {}))", static_cast<const arrow::Decimal128Type&>(*column.type).scale());
+  }
+
+  ValueCheck value_check(const Column& column) const override {
+    if (!mysql::has_members(column)) return {};
+    return
+        [column](std::string_view text) { return mysql::means_a_position(column, text) ? "has no such member" : ""; };
+  }
+
+  std::string echo_character(const Column& column, std::string_view character) const override {
+    const std::string_view collation = collation_of(column);
+    if (collation.empty()) return "";
+    return fmt::format("SELECT CONVERT({} USING {})", quote_text(character), collation.substr(0, collation.find('_')));
+  }
+
+ private:
+  static void pin_offset(Connection& connection, int seconds) {
+    connection.execute(fmt::format("SET time_zone = '{}'", format_offset(seconds)));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> mysql_dialect() { return std::make_unique<Mysql>(); }
+
+}  // namespace ladle::odbc

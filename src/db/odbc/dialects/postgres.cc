@@ -1,0 +1,152 @@
+#include <absl/strings/escaping.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "core/strings.h"
+#include "db/odbc/dialect.h"
+#include "db/postgres/session_sql.h"
+#include "db/sql_text.h"
+
+namespace ladle::odbc {
+namespace {
+
+class Postgres final : public Dialect {
+ public:
+  Postgres()
+      : Dialect({.current_schema = "SELECT current_schema()",
+                 .list_databases = "SELECT datname FROM pg_catalog.pg_database ORDER BY 1",
+                 .shares_snapshots = true,
+                 .passes_text = true,
+                 .overriding_clause = "OVERRIDING SYSTEM VALUE ",
+                 .check_deferred_constraints = "SET CONSTRAINTS ALL IMMEDIATE",
+                 .writer_lock_mode = "SHARE ROW EXCLUSIVE",
+                 .surely_has_savepoints = true,
+                 .has_parallel_writers = true,
+                 .inserts_rows_together = true}) {}
+
+  std::string literal(const Column& column, std::string_view text) const override {
+    if (kind_of(column) == Kind::binary) return fmt::format("'\\x{}'", absl::BytesToHexString(text));
+    // A bare number would be compared with a real as a double.
+    return kind_of(column) == Kind::number ? Dialect::literal(column, text) : quote_text(text);
+  }
+
+  DatabaseError::Kind classify(const Diagnostic& diagnostic) const override {
+    return postgres::error_kind(diagnostic.state);
+  }
+
+  void start_session(Connection& connection, const ConnectionSettings& settings) const override {
+    // The driver reads through a cursor, for which the planner would otherwise favour the first rows.
+    connection.execute("SET cursor_tuple_fraction = 1; " + postgres::session_setup(connection, settings));
+  }
+
+  std::string locate_table(const std::string& schema, const std::string& name) const override {
+    return fmt::format(
+        "SELECT nspname, relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
+        "WHERE c.oid = {}::regclass",
+        quote_text(qualified_name(schema, name)));
+  }
+
+  std::string declared_columns(const TableInfo& table) const override {
+    return fmt::format(
+        "SELECT attname, CASE typtype WHEN 'e' THEN 'enum' WHEN 'd' THEN format_type(typbasetype, typtypmod) "
+        "ELSE format_type(atttypid, atttypmod) END, col_description(attrelid, attnum), (NOT attnotnull OR EXISTS "
+        "(SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = attrelid AND NOT tgisinternal))::int, "
+        "(attgenerated <> '')::int FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid "
+        "WHERE attrelid = {}::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+        quote_text(table.sql_name));
+  }
+
+  // The catalog and the driver each have their own names for the types.
+  Column column(const Description& description) const override {
+    static const std::map<std::string_view, TypePtr> kIntegers = {
+        {"smallint", arrow::int16()}, {"int2", arrow::int16()}, {"smallserial", arrow::int16()},
+        {"integer", arrow::int32()},  {"int4", arrow::int32()}, {"serial", arrow::int32()},
+        {"bigint", arrow::int64()},   {"int8", arrow::int64()}, {"bigserial", arrow::int64()},
+        {"oid", arrow::int64()}};
+    static const std::map<std::string_view, Kind> kPlain = {
+        {"boolean", Kind::boolean}, {"bool", Kind::boolean},       {"real", Kind::real},
+        {"float4", Kind::real},     {"date", Kind::date},          {"double", Kind::double_precision},
+        {"time", Kind::other},      {"timetz", Kind::other},       {"float8", Kind::double_precision},
+        {"uuid", Kind::other},      {"timestamp", Kind::timestamp}};
+    const std::string_view family = description.family();
+    if (description.type_name.ends_with(']')) return sized_column(description, Kind::other, 0);
+    if (family == "timestamptz" || (family == "timestamp" && description.mentions("with time zone")))
+      return instant_column(description);
+    if (kIntegers.contains(family)) return integer_column(description, kIntegers.at(family));
+    if (kPlain.contains(family)) return plain_column(description, kPlain.at(family));
+    if (description.type_name == "bit(1)") return plain_column(description, Kind::boolean);
+    if (family == "numeric") return decimal_column(description, description.size, description.digits);
+    if (family == "money") return decimal_column(description, 19, 2);
+    if (family == "bytea") return sized_column(description, Kind::binary, 0);
+    if (family == "character" || family == "varchar" || family == "char" || family == "bpchar")
+      return sized_column(description, Kind::text, description.size);
+    const bool is_text = family == "text" || family == "name" || family == "enum";
+    Column column = sized_column(description, is_text ? Kind::text : Kind::other, 0);
+    if (family == "interval") column.fraction_digits = description.digits;
+    return column;
+  }
+
+  // The driver rewrites these: it drops offsets, turns infinity into the year 9999, and prints UUIDs in capitals.
+  std::string read_expression(const Column& column, const std::string& name) const override {
+    const std::string& type = column.source_type;
+    if (!zone_of(*column.type).empty()) return fmt::format("({} AT TIME ZONE 'UTC')::text", name);
+    if (type == "money") return name + "::numeric";
+    const bool is_rewritten = type == "date" || type == "uuid" || type == "int2vector" || type.starts_with("time") ||
+                              type.starts_with("interval") || kind_of(column) == Kind::boolean;
+    return is_rewritten ? name + "::text" : name;
+  }
+
+  std::string sample_query(const std::string& name, const std::string& from, int64_t rows) const override {
+    return sample_with_limit(name, from, "random()", rows);
+  }
+
+  int64_t estimate_rows(Connection& connection, const std::string& sql) const override {
+    return postgres::estimate_rows(connection, sql);
+  }
+
+  std::optional<TableCut> cut_table(Connection& connection, const TableInfo& table, const std::string& where,
+                                    size_t readers) const override {
+    return postgres::cut_by_page(connection, table, where, readers);
+  }
+
+  void start_snapshot(Connection& connection, const std::string& sql) const override {
+    postgres::start_snapshot(connection, sql);
+  }
+
+  std::optional<std::string> export_snapshot(Connection& connection, const std::string& sql) const override {
+    return postgres::export_snapshot(connection, sql);
+  }
+
+  void join_snapshot(Connection& connection, const std::string& name, const std::string& sql) const override {
+    postgres::join_snapshot(connection, name, sql);
+  }
+
+  void prepare_load(Connection& connection, bool has_siblings) const override {
+    // A stricter level could fail at the commit, after a sibling has committed.
+    connection.execute("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    if (has_siblings) connection.execute("SET lock_timeout = '2s'");
+  }
+
+  std::string write_expression(const Column& column) const override {
+    if (!zone_of(*column.type).empty()) return "(?::timestamp AT TIME ZONE 'UTC')";
+    return column.source_type == "money" ? "?::numeric::money" : "?";
+  }
+
+  ValueCheck value_check(const Column& column) const override {
+    if (column.type->id() != arrow::Type::STRING || kind_of(column) == Kind::binary) return {};
+    return [](std::string_view text) { return text.find('\0') == std::string_view::npos ? "" : "holds no NUL byte"; };
+  }
+
+  // The driver turns ODBC's own syntax into the call of a function.
+  std::string call(const std::string& sql_name, const std::string& arguments) const override {
+    return fmt::format("CALL {}({})", sql_name, arguments);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> postgres_dialect() { return std::make_unique<Postgres>(); }
+
+}  // namespace ladle::odbc

@@ -1,0 +1,253 @@
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/odbc/odbc_connection.h"
+#include "db/odbc/statement.h"
+
+namespace ladle {
+namespace {
+
+using odbc::Description;
+using Row = QueryResult::Row;
+
+// The positions of some columns in the results of the catalog functions. All start with the catalog, schema and name.
+constexpr size_t kCatalog = 0;
+constexpr size_t kSchema = 1;
+constexpr size_t kName = 2;
+
+int64_t number_in(const Row& row, size_t column, int64_t otherwise) {
+  return to_integer(row.at(column).value_or("")).value_or(otherwise);
+}
+
+SQLSMALLINT length_of(const SQLCHAR* text) { return text ? SQL_NTS : 0; }
+
+}  // namespace
+
+QueryResult OdbcConnection::ask_catalog(const Name& name,
+                                        const std::function<SQLRETURN(SQLHSTMT, SQLCHAR*, SQLCHAR*, SQLCHAR*)>& ask) {
+  const odbc::Statement statement(session_);
+  SQLCHAR* const schema = name.first.empty() ? nullptr : odbc::sql_text(name.first);
+  const bool is_catalog = dialect().traits().schemas_are_catalogs;
+  try {
+    session_.run(statement.handle(), [&] {
+      return ask(statement.handle(), is_catalog ? schema : nullptr, is_catalog ? nullptr : schema,
+                 odbc::sql_text(name.second));
+    });
+  } catch (const odbc::OdbcError& error) {
+    if (error.diagnostic().state == "IM001" || error.diagnostic().state == "HYC00") return {};
+    throw;
+  }
+  return statement.take_result();
+}
+
+QueryResult OdbcConnection::ask_for_tables(const Name& name, const std::string& types) {
+  return ask_catalog(name, [&](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* table) {
+    return SQLTables(statement, catalog, length_of(catalog), schema, length_of(schema), table, SQL_NTS,
+                     odbc::sql_text(types), SQL_NTS);
+  });
+}
+
+bool OdbcConnection::is_about(const Row& row, const Name& name) const {
+  const auto& schema = row.at(dialect().traits().schemas_are_catalogs ? kCatalog : kSchema);
+  return (name.first.empty() || schema == name.first) && (name.second == "%" || row.at(kName) == name.second);
+}
+
+std::string OdbcConnection::current_schema() {
+  const std::string query(dialect().traits().current_schema);
+  return !settings_.schema.empty() || query.empty() ? settings_.schema : execute(query).scalar().value_or("");
+}
+
+std::vector<std::string> OdbcConnection::list_databases() {
+  if (const std::string query(dialect().traits().list_databases); !query.empty()) return execute(query).first_column();
+  return ask_catalog({},
+                     [](SQLHSTMT statement, SQLCHAR*, SQLCHAR*, SQLCHAR* nothing) {
+                       return SQLTables(statement, odbc::sql_text(SQL_ALL_CATALOGS), SQL_NTS, nothing, 0, nothing, 0,
+                                        nothing, 0);
+                     })
+      .first_column();
+}
+
+std::vector<std::string> OdbcConnection::list_tables() {
+  const Name all = {current_schema(), "%"};
+  std::vector<std::string> names;
+  for (const Row& row : ask_for_tables(all, dialect().traits().lists_views ? "TABLE,VIEW" : "TABLE").rows) {
+    if (is_about(row, all)) names.push_back(row[kName].value_or(""));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+// Sqoop quotes the name for some databases, and for others leaves it to the server to fold.
+std::vector<OdbcConnection::Name> OdbcConnection::candidate_names(const std::string& name) const {
+  std::string bare = name;
+  std::erase_if(bare, [](char byte) { return byte == '"' || byte == '`' || byte == '[' || byte == ']'; });
+  std::vector<Name> candidates;
+  const auto add = [&](const Name& candidate) {
+    if (!candidate.second.empty() && std::ranges::count(candidates, candidate) == 0) candidates.push_back(candidate);
+  };
+  for (const std::string& spelling : {name, bare, absl::AsciiStrToUpper(bare), to_lower(bare)}) {
+    add({settings_.schema, spelling});
+    if (const size_t dot = spelling.find('.'); dot != std::string::npos && dot > 0)
+      add({spelling.substr(0, dot), spelling.substr(dot + 1)});
+  }
+  return candidates;
+}
+
+// The server resolves the name, since only it knows the search path and the synonyms.
+std::optional<TableInfo> OdbcConnection::find_table(const std::string& name) {
+  constexpr size_t kType = 3;
+  constexpr size_t kRemarks = 4;
+  for (const auto& [schema, bare] : candidate_names(name)) {
+    TableInfo table{.name = name, .sql_name = dialect().qualified_name(schema, bare)};
+    try {
+      execute(fmt::format("SELECT 1 FROM {} WHERE 1 = 0", table.sql_name));
+    } catch (const odbc::OdbcError& error) {
+      if (dialect().means_no_such_table(error.diagnostic())) continue;
+      throw;
+    }
+    Name& listed = table.schema_and_name = {schema.empty() ? current_schema() : schema, bare};
+    const std::string locate = dialect().locate_table(schema, bare);
+    if (const QueryResult found = locate.empty() ? QueryResult() : execute(locate); !found.rows.empty())
+      listed = {found.rows[0][0].value_or(""), found.rows[0][1].value_or("")};
+    // What the catalog does not list could stand for any table.
+    table.is_view = true;
+    for (const Row& row : ask_for_tables(listed, "TABLE,VIEW").rows) {
+      if (!is_about(row, listed)) continue;
+      table.sql_name = dialect().qualified_name(listed.first, listed.second);
+      table.is_view = row.at(kType) == "VIEW";
+      if (!table.is_view) table.comment = row.at(kRemarks).value_or("");
+    }
+    add_columns(table);
+    for (const std::string& column : primary_key(table)) {
+      if (const auto index = find_name(names_of(table.columns), column)) table.key.push_back(*index);
+    }
+    table.sql_name += dialect().hint_clause(settings_.table_hints);
+    return table;
+  }
+  return std::nullopt;
+}
+
+void OdbcConnection::add_columns(TableInfo& table) {
+  const std::string query = dialect().declared_columns(table);
+  const QueryResult declared = query.empty() ? QueryResult() : execute(query);
+  for (const std::string& name : declared.first_column()) table.columns.push_back({.name = name});
+  // Named one by one where that can be done, since * leaves invisible columns out.
+  std::vector<Description> descriptions =
+      describe(fmt::format("SELECT {} FROM {} WHERE 1 = 0",
+                           declared.rows.empty() ? "*" : column_list(*this, table.columns), table.sql_name));
+  table.columns.resize(descriptions.size());
+  for (size_t i = 0; i < descriptions.size(); ++i) {
+    const Row* const row = declared.rows.empty() ? nullptr : &declared.rows.at(i);
+    if (row) {
+      descriptions[i].name = table.columns[i].name;
+      descriptions[i].declare((*row)[1].value_or(""));
+    }
+    Column& column = table.columns[i] = column_of(descriptions[i]);
+    if (!row) continue;
+    column.comment = (*row)[2].value_or("");
+    column.nullable = number_in(*row, 3, 1) == 1;
+    column.generated = number_in(*row, 4, 0) == 1;
+  }
+}
+
+std::vector<std::string> OdbcConnection::primary_key(const TableInfo& table) {
+  constexpr size_t kColumn = 3;
+  constexpr size_t kPosition = 4;
+  if (const std::string query = dialect().primary_key(table); !query.empty()) return execute(query).first_column();
+  QueryResult parts =
+      ask_catalog(table.schema_and_name, [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* name) {
+        return SQLPrimaryKeys(statement, catalog, length_of(catalog), schema, length_of(schema), name, SQL_NTS);
+      });
+  std::ranges::sort(parts.rows, {}, [](const Row& part) { return number_in(part, kPosition, 0); });
+  std::vector<std::string> names;
+  names.reserve(parts.rows.size());
+  for (const Row& part : parts.rows) names.push_back(part[kColumn].value_or(""));
+  return names;
+}
+
+Column OdbcConnection::column_of(const Description& description) {
+  Column column = dialect().column(description);
+  if (settings_.url.flag("tinyInt1isBit") == false) column.shown_as_boolean = false;
+  if (odbc::kind_of(column) != odbc::Kind::instant) return column;
+  if (!zone_) zone_ = dialect().usual_zone(*this).name();
+  column.type = instant_type(*zone_);
+  return column;
+}
+
+std::vector<Description> OdbcConnection::describe(const std::string& sql) {
+  const odbc::Statement statement(session_);
+  statement.prepare(sql);
+  return statement.describe();
+}
+
+Columns OdbcConnection::describe_query(const std::string& sql) {
+  Columns columns;
+  for (const Description& description : describe(sql)) columns.push_back(column_of(description));
+  return columns;
+}
+
+LoadFacts OdbcConnection::inspect_for_load(const TableInfo& table) {
+  constexpr size_t kReferrer = 4;  // Where the catalog, schema and name of the referring table start.
+  constexpr size_t kDeleteRule = 10;
+  constexpr size_t kNonUnique = 3;
+  constexpr size_t kIndex = 5;
+  constexpr size_t kIndexColumn = 8;
+  constexpr size_t kFilter = 12;
+  const Name& name = table.schema_and_name;
+  LoadFacts facts{.has_transactions = session_.has_transactions() && dialect().has_transactions(*this, table),
+                  .allows_parallel_writers = dialect().traits().has_parallel_writers};
+  for (const Row& row : ask_catalog(name, [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* object) {
+                          return SQLForeignKeys(statement, catalog, length_of(catalog), schema, length_of(schema),
+                                                object, SQL_NTS, nullptr, 0, nullptr, 0, nullptr, 0);
+                        }).rows) {
+    const Row referrer(row.begin() + kReferrer, row.end());
+    const int64_t rule = number_in(row, kDeleteRule, SQL_NO_ACTION);
+    if (is_about(referrer, name)) {
+      facts.references_itself = true;
+    } else if (rule != SQL_NO_ACTION && rule != SQL_RESTRICT) {
+      facts.cascades_to = referrer[kName].value_or("another table");
+    }
+  }
+  if (!facts.allows_parallel_writers) return facts;
+  for (const Row& row : ask_catalog(name, [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* object) {
+                          return SQLStatistics(statement, catalog, length_of(catalog), schema, length_of(schema),
+                                               object, SQL_NTS, SQL_INDEX_UNIQUE, SQL_QUICK);
+                        }).rows) {
+    if (number_in(row, kNonUnique, 1) != 0 || !row.at(kIndex) || !row.at(kFilter).value_or("").empty()) continue;
+    auto key = std::ranges::find(facts.unique_keys, *row[kIndex], &LoadFacts::UniqueKey::name);
+    if (key == facts.unique_keys.end()) key = facts.unique_keys.insert(key, {*row[kIndex]});
+    key->columns.push_back(row[kIndexColumn].value_or(""));
+  }
+  return facts;
+}
+
+std::optional<TableInfo> OdbcConnection::find_procedure(const std::string& name) {
+  enum : uint8_t { kParameter = 3, kDirection, kType, kTypeName, kSize, kDigits = 9 };
+  for (Name candidate : candidate_names(name)) {
+    if (candidate.first.empty()) candidate.first = current_schema();
+    TableInfo procedure{.name = name, .sql_name = dialect().qualified_name(candidate.first, candidate.second)};
+    for (Row row : ask_catalog(candidate, [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* object) {
+                     return SQLProcedureColumns(statement, catalog, length_of(catalog), schema, length_of(schema),
+                                                object, SQL_NTS, nullptr, 0);
+                   }).rows) {
+      // SQL Server numbers its procedures, as in name;1, and starts a parameter's name with an @.
+      if (row.at(kName)) row[kName] = row[kName]->substr(0, row[kName]->find(';'));
+      const int64_t direction = number_in(row, kDirection, SQL_PARAM_TYPE_UNKNOWN);
+      if (!is_about(row, candidate) || (direction != SQL_PARAM_INPUT && direction != SQL_PARAM_INPUT_OUTPUT)) continue;
+      const Description description{.name = replace_all(row[kParameter].value_or(""), "@", ""),
+                                    .sql_type = static_cast<int>(number_in(row, kType, 0)),
+                                    .type_name = to_lower(row[kTypeName].value_or("")),
+                                    .size = std::max<int64_t>(number_in(row, kSize, 0), 0),
+                                    .digits = static_cast<int>(number_in(row, kDigits, -1))};
+      procedure.columns.push_back(column_of(description));
+    }
+    if (!procedure.columns.empty()) return procedure;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ladle

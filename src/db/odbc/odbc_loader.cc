@@ -1,0 +1,275 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/strings.h"
+#include "db/loader.h"
+#include "db/odbc/odbc_connection.h"
+#include "db/odbc/parameters.h"
+
+namespace ladle {
+namespace {
+
+using odbc::Statement;
+using Order = std::vector<size_t>;
+
+constexpr size_t kRowsPerArray = 2000;
+constexpr size_t kRowsPerStatement = 100;
+// SQL Server takes the fewest, 2,100.
+constexpr size_t kMostMarkers = 2000;
+
+// A statement with a part for each of some rows.
+class RepeatedStatement {
+ public:
+  RepeatedStatement(odbc::Session& session, size_t markers_per_row, std::function<std::string(size_t rows)> sql)
+      : session_(session),
+        sql_(std::move(sql)),
+        most_rows_(std::clamp<size_t>(kMostMarkers / std::max<size_t>(markers_per_row, 1), 1, kRowsPerStatement)) {}
+
+  size_t most_rows() const { return most_rows_; }
+
+  // Keeps the one for the most rows prepared, and the last of the others.
+  const Statement& for_rows(size_t rows) {
+    auto& [prepared_rows, statement] = rows == most_rows_ ? full_ : partial_;
+    if (std::exchange(prepared_rows, 0) != rows) statement.emplace(session_).prepare(sql_(rows));
+    prepared_rows = rows;
+    return *statement;
+  }
+
+ private:
+  odbc::Session& session_;
+  std::function<std::string(size_t)> sql_;
+  size_t most_rows_;
+  std::pair<size_t, std::optional<Statement>> full_;
+  std::pair<size_t, std::optional<Statement>> partial_;
+};
+
+// A statement for one row. Run on an array after a single row, MariaDB's driver writes over the values, so each use
+// has its own.
+struct RowStatement {
+  std::string sql;
+  std::optional<Statement> for_one;
+  std::optional<Statement> for_array;
+};
+
+// An array of parameters gives no count for each row, so an update first asks which of the keys the table has. With
+// the insert of the others, that does what MERGE would, in SQL that every database takes.
+class OdbcLoader final : public Loader {
+ public:
+  OdbcLoader(OdbcConnection& connection, const LoadTarget& target)
+      : connection_(connection),
+        dialect_(connection.dialect()),
+        target_(target),
+        parameters_(connection, dialect_, target.columns),
+        all_(target.columns.size()),
+        inserts_(connection.session(), all_.size(), [this](size_t rows) { return insert_sql(rows); }),
+        lookups_(connection.session(), target.update_key.size(), [this](size_t rows) { return lookup_sql(rows); }) {
+    std::iota(all_.begin(), all_.end(), 0);
+    insert_.sql = insert_sql(1);
+  }
+
+  int64_t add(const Rows& rows) override {
+    const bool together = dialect_.traits().inserts_rows_together && target_.mode != LoadTarget::Mode::call;
+    for_each_part(rows, together ? inserts_.most_rows() : kRowsPerArray, [&](size_t /*first*/, size_t count) {
+      if (together) {
+        run_once(inserts_.for_rows(count), all_, count);
+      } else {
+        run_for_each(insert_, all_, count);
+      }
+    });
+    return 0;
+  }
+
+  std::vector<bool> update(const Rows& rows) override {
+    std::vector<bool> matched(rows.indexes.size());
+    for_each_part(rows, lookups_.most_rows(), [&](size_t first, size_t count) {
+      for (const std::string& number : run_once(lookups_.for_rows(count), target_.update_key, count).first_column())
+        matched.at(first + std::stoul(number)) = true;
+    });
+    std::vector<int32_t> present;
+    for (size_t i = 0; i < matched.size(); ++i) {
+      if (matched[i]) present.push_back(rows.indexes[i]);
+    }
+    if (present.empty() || target_.update_key.size() == all_.size()) return matched;
+    if (update_.sql.empty()) plan_update();
+    for_each_part({rows.columns, present}, kRowsPerArray,
+                  [&](size_t /*first*/, size_t count) { run_for_each(update_, update_order_, count); });
+    return matched;
+  }
+
+  void check_deferred_constraints() override {
+    if (const std::string sql(dialect_.traits().check_deferred_constraints); !sql.empty()) connection_.execute(sql);
+  }
+
+ private:
+  std::string insert_sql(size_t rows) const {
+    std::vector<std::string> values;
+    values.reserve(all_.size());
+    for (const Column& column : target_.columns) values.push_back(dialect_.write_expression(column));
+    if (target_.mode == LoadTarget::Mode::call) return dialect_.call(target_.table.sql_name, join(values, ", "));
+    return fmt::format("{} INTO {} ({}) {}VALUES {}", dialect_.traits().insert, target_.table.sql_name,
+                       column_list(connection_, target_.columns), connection_.overriding_clause(),
+                       join(std::vector(rows, "(" + join(values, ", ") + ")"), ", "));
+  }
+
+  std::string key_condition() const {
+    std::vector<std::string> matches;
+    for (const size_t index : target_.update_key) {
+      const Column& column = target_.columns[index];
+      matches.push_back(fmt::format("{} = {}", dialect_.quote_name(column.name), dialect_.match_expression(column)));
+    }
+    return join(matches, " AND ");
+  }
+
+  std::string lookup_sql(size_t rows) const {
+    std::vector<std::string> parts;
+    parts.reserve(rows);
+    for (size_t row = 0; row < rows; ++row)
+      parts.push_back(fmt::format("SELECT {} FROM {} WHERE {}", row, target_.table.sql_name, key_condition()));
+    return join(parts, " UNION ALL ");
+  }
+
+  void plan_update() {
+    std::vector<std::string> assignments;
+    for (const size_t index : all_) {
+      if (target_.is_update_key(index)) continue;
+      const Column& column = target_.columns[index];
+      assignments.push_back(
+          fmt::format("{} = {}", dialect_.quote_name(column.name), dialect_.write_expression(column)));
+      update_order_.push_back(index);
+    }
+    update_order_.insert(update_order_.end(), target_.update_key.begin(), target_.update_key.end());
+    update_.sql = fmt::format("{} {} SET {} WHERE {}", dialect_.traits().update, target_.table.sql_name,
+                              join(assignments, ", "), key_condition());
+  }
+
+  // `send` takes the position and number of the rows that `parameters_` holds.
+  void for_each_part(const Rows& rows, size_t most_rows, const std::function<void(size_t, size_t)>& send) {
+    for (size_t first = 0, count = 0; first < rows.indexes.size(); first += count) {
+      try {
+        count = parameters_.fill(rows.part(first, rows.indexes.size() - first), most_rows);
+        send(first, count);
+      } catch (const DatabaseError& error) {
+        // Without a savepoint, the rows before the refused one cannot be taken back in order to look for it.
+        if (connection_.has_savepoints()) throw;
+        throw DatabaseError(DatabaseError::Kind::other, fmt::format("the database refused a row: {}", error.what()));
+      }
+    }
+  }
+
+  QueryResult run_once(const Statement& statement, const Order& order, size_t rows) {
+    for (size_t row = 0; row < rows; ++row) parameters_.bind(statement, order, row, row * order.size());
+    statement.execute();
+    return statement.take_result();
+  }
+
+  const Statement& prepared(std::optional<Statement>& statement, const std::string& sql) {
+    if (!statement) statement.emplace(connection_.session()).prepare(sql);
+    return *statement;
+  }
+
+  void run_for_each(RowStatement& each, const Order& order, size_t rows) {
+    if (rows > 1 && dialect_.traits().has_parameter_arrays && target_.mode != LoadTarget::Mode::call) {
+      const Statement& statement = prepared(each.for_array, each.sql);
+      if (statement.try_to_set(SQL_ATTR_PARAMSET_SIZE, odbc::as_attribute(rows)))
+        return run_array(statement, order, rows);
+    }
+    const Statement& statement = prepared(each.for_one, each.sql);
+    for (size_t row = 0; row < rows; ++row) {
+      parameters_.bind(statement, order, row, 0);
+      statement.execute();
+      statement.take_result();
+    }
+  }
+
+  // A driver may go on past a row that fails, and then report no more than a warning.
+  void run_array(const Statement& statement, const Order& order, size_t rows) {
+    statuses_.assign(kRowsPerArray, SQL_PARAM_SUCCESS);
+    processed_ = rows;
+    statement.check(SQLSetStmtAttr(statement.handle(), SQL_ATTR_PARAM_STATUS_PTR, statuses_.data(), 0));
+    statement.check(SQLSetStmtAttr(statement.handle(), SQL_ATTR_PARAMS_PROCESSED_PTR, &processed_, 0));
+    parameters_.bind(statement, order, 0, 0);
+    const SQLRETURN status = statement.execute();
+    const auto has_failed = [](SQLUSMALLINT each) {
+      return each == SQL_PARAM_ERROR || each == SQL_PARAM_DIAG_UNAVAILABLE;
+    };
+    const auto is_error = [](const odbc::Diagnostic& record) {
+      return !record.state.starts_with('0') || record.state == "01004" || record.state == "01S07";
+    };
+    if (status == SQL_SUCCESS_WITH_INFO &&
+        (std::ranges::any_of(statuses_, has_failed) ||
+         std::ranges::any_of(odbc::diagnostics(SQL_HANDLE_STMT, statement.handle()), is_error))) {
+      refuse_array(statement);
+    }
+    // Some drivers run the later rows only as their results are taken.
+    statement.take_result();
+    if (processed_ != rows || std::ranges::count(statuses_, SQL_PARAM_ERROR) > 0) refuse_array(statement);
+  }
+
+  // The rows after the failed one may have wiped its reason. Sent alone, it gives that again.
+  [[noreturn]] static void refuse_array(const Statement& statement) {
+    SQLFreeStmt(statement.handle(), SQL_CLOSE);
+    throw DatabaseError(DatabaseError::Kind::bad_row, "one of the rows in an array failed");
+  }
+
+  OdbcConnection& connection_;
+  const odbc::Dialect& dialect_;
+  const LoadTarget& target_;
+  odbc::Parameters parameters_;
+  std::vector<SQLUSMALLINT> statuses_;
+  SQLULEN processed_ = 0;
+  Order all_;
+  Order update_order_;
+  RepeatedStatement inserts_;
+  RepeatedStatement lookups_;
+  RowStatement insert_;
+  RowStatement update_;
+};
+
+}  // namespace
+
+void OdbcConnection::begin_load(bool has_siblings) {
+  dialect().prepare_load(*this, has_siblings);
+  session_.turn_autocommit_off();
+  has_savepoints_ = session_.has_transactions();
+  if (has_savepoints_ && !dialect().traits().surely_has_savepoints) {
+    try {
+      for (const auto step :
+           {TransactionStep::savepoint, TransactionStep::roll_back_to_savepoint, TransactionStep::release_savepoint})
+        transact(step);
+    } catch (const odbc::OdbcError&) {
+      has_savepoints_ = false;
+      session_.end_transaction(SQL_ROLLBACK);
+    }
+  }
+  dialect().begin_load(*this);
+}
+
+void OdbcConnection::exclude_writers(const TableInfo& table) {
+  if (const std::string_view mode = dialect().traits().writer_lock_mode; !mode.empty())
+    execute(fmt::format("LOCK TABLE {} IN {} MODE", table.sql_name, mode));
+}
+
+void OdbcConnection::transact(TransactionStep step) {
+  const odbc::Dialect::Traits& traits = dialect().traits();
+  if (step == TransactionStep::commit) return session_.end_transaction(SQL_COMMIT);
+  // Only siblings need the check, and not every database has a query without a table.
+  const std::string_view sql = step == TransactionStep::check_connection
+                                   ? (traits.has_parallel_writers ? "SELECT 1" : "")
+                               : !has_savepoints_                           ? ""
+                               : step == TransactionStep::savepoint         ? traits.savepoint
+                               : step == TransactionStep::release_savepoint ? traits.release_savepoint
+                                                                            : traits.roll_back_to_savepoint;
+  if (!sql.empty()) execute(std::string(sql));
+}
+
+std::unique_ptr<Loader> OdbcConnection::open_loader(const LoadTarget& target) {
+  if (const std::string sql = settings_.identity_insert ? dialect().allow_identity_values(target.table) : "";
+      !sql.empty())
+    execute(sql);
+  return std::make_unique<OdbcLoader>(*this, target);
+}
+
+}  // namespace ladle

@@ -1,0 +1,105 @@
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <deque>
+
+#include "core/conform.h"
+#include "core/strings.h"
+#include "core/value_format.h"
+#include "db/odbc/cursor.h"
+#include "db/odbc/odbc_connection.h"
+#include "db/sql_text.h"
+
+namespace ladle {
+namespace {
+
+using odbc::Kind;
+
+odbc::Statement executed(odbc::Session& session, const std::string& sql) {
+  odbc::Statement statement(session);
+  // PostgreSQL's driver appends a statement, which must not fall into a comment.
+  statement.execute(sql + "\n");
+  return statement;
+}
+
+class OdbcReader final : public BatchReader {
+ public:
+  OdbcReader(odbc::Session& session, const std::string& sql, const Columns& columns, Losses& losses)
+      : columns_(columns),
+        losses_(losses),
+        statement_(executed(session, sql)),
+        cursor_(statement_, columns, /*trusts_sizes=*/true) {
+    if (statement_.describe().size() != columns.size()) fail("the columns changed while the import was starting");
+    for (Column column : columns) {
+      if (!zone_of(*column.type).empty()) column.type = wall_clock_type();
+      parsers_.emplace_back(column, TextOf::unknown, advice_to_keep_text(column));
+    }
+  }
+
+  std::optional<Batch> next() override {
+    Batch batch{.rows = static_cast<int64_t>(cursor_.fetch())};
+    if (batch.rows == 0) return std::nullopt;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const Column& column = columns_[i];
+      const ProblemReporter reporter(losses_, batch.problems, column.name);
+      respell(column, cursor_.values(i));
+      ArrayPtr array = parsers_[i].parse_all(cursor_.values(i), reporter);
+      array->type = column.type;
+      batch.columns.push_back(column.type->id() == arrow::Type::STRING ? require_utf8(array, reporter, "") : array);
+    }
+    respelled_.clear();
+    return batch;
+  }
+
+ private:
+  void respell(const Column& column, std::span<Field> values) {
+    const arrow::Type::type type = column.type->id();
+    if (type == arrow::Type::DATE32 || type == arrow::Type::TIMESTAMP) {
+      // MySQL's all-zero date.
+      for (Field& value : values) {
+        if (!value.starts_with("0000-00-00") || value.find_first_not_of("0-: .") != Field::npos) continue;
+        losses_.count_zero_date();
+        value = {};
+      }
+    } else if (type == arrow::Type::DOUBLE &&
+               statement_.session().dialect().fetch_carrier(Kind::double_precision) == odbc::Carrier::bytes) {
+      // SQLite prints enough digits to name the double, but does not round the last of them well.
+      for (Field& value : values) {
+        std::array<char, kMaxScalarText> text;
+        if (double number = 0; value.data() && parse_float(value, number) == Parsed::rounded)
+          value = respelled_.emplace_back(text.data(), format_float(text.data(), number));
+      }
+    } else if (type == arrow::Type::STRING && odbc::kind_of(column) == Kind::number) {
+      // Oracle and SQL Server write no zero before the point.
+      for (Field& value : values) {
+        if (value.starts_with('.') || value.starts_with("-."))
+          value = respelled_.emplace_back(replace_all(value, ".", "0."));
+      }
+    }
+  }
+
+  Columns columns_;
+  Losses& losses_;
+  odbc::Statement statement_;
+  odbc::Cursor cursor_;
+  std::vector<ValueParser> parsers_;
+  std::deque<std::string> respelled_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchReader> OdbcConnection::read(const std::string& sql, const Columns& columns, Losses& losses) {
+  std::vector<std::string> expressions;
+  expressions.reserve(columns.size());
+  for (const Column& column : columns)
+    expressions.push_back(dialect().read_expression(column, quote_name(column.name)));
+  const std::string list = join(expressions, ", ");
+  // Not every query can be put inside another, so that is done only where a column needs it.
+  return std::make_unique<OdbcReader>(
+      session_, list == column_list(*this, columns) ? sql : fmt::format("SELECT {} FROM {} q", list, parenthesise(sql)),
+      columns, losses);
+}
+
+}  // namespace ladle

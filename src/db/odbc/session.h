@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "db/odbc/api.h"
+#include "db/odbc/dialect.h"
+
+namespace ladle::odbc {
+
+class OdbcError : public DatabaseError {
+ public:
+  OdbcError(Kind kind, const Diagnostic& diagnostic);
+  const Diagnostic& diagnostic() const { return *diagnostic_; }
+
+ private:
+  std::shared_ptr<const Diagnostic> diagnostic_;
+};
+
+// The driver manager's, which lives as long as the process.
+SQLHENV environment();
+
+// The driver manager takes its strings as unsigned and writable, and writes to none of them.
+SQLCHAR* sql_text(const std::string& text);
+
+// Where an attribute is a number, it is passed in place of a pointer.
+SQLPOINTER as_attribute(SQLULEN value);
+
+std::vector<Diagnostic> diagnostics(SQLSMALLINT handle_type, SQLHANDLE handle);
+
+// A connection's handle, and the dialect of what it reached.
+class Session {
+ public:
+  struct Options {
+    std::string connection_string;
+    std::string address;  // For messages.
+    int64_t login_seconds = 0;
+    bool keeps_to_the_standard = false;
+  };
+
+  explicit Session(const Options& options);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  SQLHDBC handle() const { return handle_.get(); }
+  const Dialect& dialect() const { return *dialect_; }
+  bool has_transactions() const;
+
+  void turn_autocommit_off();
+  void end_transaction(SQLSMALLINT how);
+
+  // Throws if the call failed, or the session was cancelled: a driver may then report the end of the rows.
+  SQLRETURN check(SQLRETURN status, SQLSMALLINT handle_type, SQLHANDLE handle) const {
+    if (cancelled_ || (!SQL_SUCCEEDED(status) && status != SQL_NO_DATA)) throw_error(handle_type, handle);
+    return status;
+  }
+  [[noreturn]] void throw_error(SQLSMALLINT handle_type, SQLHANDLE handle) const;
+
+  // Makes a call on a statement that `cancel` can end.
+  SQLRETURN run(SQLHSTMT statement, const std::function<SQLRETURN()>& call);
+  void cancel();
+
+ private:
+  std::string information(SQLUSMALLINT item) const;
+
+  std::unique_ptr<void, void (*)(SQLHDBC)> handle_;
+  std::unique_ptr<Dialect> dialect_;
+  bool autocommits_ = true;
+  std::atomic<bool> cancelled_ = false;
+  std::mutex mutex_;
+  SQLHSTMT running_ = nullptr;
+};
+
+}  // namespace ladle::odbc

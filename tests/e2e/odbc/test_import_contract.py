@@ -1,0 +1,34 @@
+"""The import tests that every database passes, again through ODBC."""
+
+from harness.odbc import adopt
+
+# Every format gets the same batches, so text and the round trips are enough.
+adopt(globals(), "import/test_column_types", without=["pyarrow_reads_real_types_and_every_value"])
+adopt(
+    globals(),
+    "import/test_selection",
+    also=["mysql_table_qualified_by_its_database"],
+    without=["query_labels_name_the_columns"],  # SQLite's driver takes every expression for a string.
+)
+adopt(globals(), "import/test_snapshot")
+adopt(
+    globals(),
+    "import/test_interruption",
+    also=["server_error_halfway_publishes_nothing"],
+    # Only the driver has the socket, and MySQL has one reader.
+    without=["ctrl_c_while_the_network_is_silent", "reader_killed_on_the_server_repeats_no_rows"],
+)
+adopt(globals(), "import/test_mapped_columns")
+adopt(globals(), "import/test_time_zones", also=["instants_that_share_a_wall_clock_time_stop"])
+adopt(globals(), "tools/test_eval")
+adopt(globals(), "tools/test_listing")
+adopt(
+    globals(),
+    "import/test_unrepresentable_values",
+    also=[
+        "tinyint1_beyond_a_boolean_stops_text",
+        "postgres_special_value_stops_and_names_the_mapping",
+        "zero_dates_become_null_and_are_counted",
+        "sqlite_value_unlike_its_declared_type_stops",
+    ],
+)
