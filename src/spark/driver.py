@@ -37,7 +37,8 @@ MYPY = False
 if MYPY:
     from typing import IO, Any  # noqa: F401
 
-BUNDLE = "ladle-bundle.tar"
+# Not .tar, which Spark would unpack too, straight into its working directory.
+BUNDLE = "ladle-bundle"
 # Starts the lines of a worker's output that are not its log.
 MARK = b"@ladle "
 REPORT_SECONDS = 0.2
@@ -56,6 +57,7 @@ def unpacked_program():
                 archive.extraction_filter = lambda member, _: member
                 archive.extractall(partial)
             os.rename(partial, home)
+            os.remove(bundle)
     return os.path.join(home, "bin", "ladle")
 
 
@@ -239,7 +241,9 @@ def main(directory):
     try:
         context = SparkContext()
         contexts.append(context)
-        reply({"application": context.applicationId, "master": context.master, "page": context.uiWebUrl or ""})
+        # Old releases throw if asked for a page that is off.
+        page = context.uiWebUrl if context.getConf().get("spark.ui.enabled", "true").lower() == "true" else ""
+        reply({"application": context.applicationId, "master": context.master, "page": page})
         bundle = os.path.join(directory, BUNDLE)
         with tarfile.open(bundle, "w", dereference=True) as archive:
             for name, path in requests.get()["files"].items():
@@ -250,6 +254,7 @@ def main(directory):
     except Exception as error:
         traceback.print_exc()
         reply({"error": explain("%s" % error)})
+    finally:
         reader.join()
 
 

@@ -146,7 +146,8 @@ void Submission::pass_on_log() {
     const std::string line = std::exchange(log_line_, "");
     const auto has = [&](std::string_view text) { return absl::StrContains(line, text); };
     // The scheduler tells of lost tasks, and of a cluster that has no room.
-    const bool is_news = has(" WARN ") && (has("TaskSetManager:") || has("Scheduler:") || has("SchedulerImpl:"));
+    const bool is_news = line.starts_with("RuntimeError: ladle on") ||
+                         (has(" WARN ") && (has("TaskSetManager:") || has("Scheduler:") || has("SchedulerImpl:")));
     log::write(is_news ? log::Level::warn : log::Level::debug, "spark-submit", line);
     const bool is_noise = line.empty() || line.starts_with('\t') || has(" INFO ") || has(" WARN ");
     if (!is_noise) complaint_ = on_one_line(line);

@@ -8,6 +8,7 @@
 
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "db/mysql/mysql_connection.h"
 
 namespace ladle {
 namespace {
@@ -35,13 +36,13 @@ AttemptTable::AttemptTable(Connection& connection, ConnectionSettings settings, 
          target.table.name, error.what());
   }
   log::info(kLogger, "Staging the rows in {}", table.sql_name);
-  table.columns = connection.describe_query("SELECT * FROM " + table.sql_name);
-  staging_.columns.push_back(table.columns.back());
+  staging_.columns.push_back(connection.describe_query("SELECT * FROM " + table.sql_name).back());
+  table.columns = staging_.columns;
 }
 
 AttemptTable::~AttemptTable() {
-  // The interrupt's own error is on its way to the caller.
-  if (std::uncaught_exceptions() > 0) clear_interrupt();
+  // By now the export has either committed or failed, so an interrupt has nothing left to stop.
+  clear_interrupt();
   try {
     drop();
   } catch (const Error& error) {
@@ -56,6 +57,8 @@ void AttemptTable::drop() const {
     try {
       const auto connection = connect(settings_);
       connection->begin_load(/*has_siblings=*/true);
+      // On MySQL, begin_load shortens only the waits for rows.
+      if (dynamic_cast<MysqlConnection*>(connection.get())) connection->execute("SET lock_wait_timeout = 2");
       connection->execute("DROP TABLE " + staging_.table.sql_name);
       connection->transact(TransactionStep::commit);
       return;

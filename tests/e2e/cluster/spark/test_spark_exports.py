@@ -64,7 +64,7 @@ def test_mysql_takes_a_hive_table(ladle, engine, hadoop, sql, mysql):
     definition = "CREATE EXTERNAL TABLE t (id int, name string) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
     sql(f"{definition} LOCATION '{write_input(hadoop)}'")
     source = ["--hcatalog-database", hadoop.database, "--hcatalog-table", "t"]
-    ladle.run("export", mysql, "--table", "t", source, engine.flags(), "--validate")
+    ladle.run("export", mysql, "--table", "t", source, engine.flags(), "--validate", "--max-rows-per-second", 10**6)
     assert mysql.rows("SELECT id, name FROM t WHERE loaded = 5 ORDER BY id") == NEW
     assert tables(mysql) == ["t"]
 
@@ -75,3 +75,13 @@ def test_a_named_staging_table_is_used_instead(ladle, engine, hadoop, postgres):
     flags = ["--staging-table", "twin", "--clear-staging-table"]
     assert "ladle_staging" not in ladle.run(exporting(postgres, write_input(hadoop)), engine.flags(), flags).stderr
     assert (postgres.contents(), postgres.count("twin")) == (OLD + NEW, 0)
+
+
+def test_ctrl_c_drops_the_staging_table(ladle, engine, hadoop, postgres):
+    postgres.create(COLUMNS, OLD)
+    # With no executor to be had, the job waits.
+    job = ladle.start(exporting(postgres, write_input(hadoop)), engine.flags("spark.executor.memory=1t"))
+    wait_until(lambda: "Staging the rows" in job.log, job)
+    job.process.send_signal(signal.SIGINT)
+    job.wait().mentions("interrupted")
+    assert (tables(postgres), postgres.contents()) == (["t"], OLD)

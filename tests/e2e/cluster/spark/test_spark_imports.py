@@ -9,10 +9,10 @@ from pathlib import Path
 import pyarrow.parquet
 
 from harness import files
-from harness.accounts import account
+from harness.accounts import account, login
 from harness.commands import importing
 from harness.faulty_link import FaultyLink
-from harness.hadoop import request
+from harness.hadoop import Hadoop, request
 from harness.relay import Relay
 from harness.services import TLS
 from harness.sessions import other_sessions
@@ -85,6 +85,7 @@ def test_a_speculative_copy_doubles_no_row_and_a_token_stands_in_for_the_ticket(
         link.on_request = lambda data, _: tokens.update(re.findall(rb"delegation=([\w-]+)", data)) or data
         gateway = f"-Dladle.webhdfs.url=http://localhost:{link.port}/webhdfs/v1"
         command = ["import", gateway, *relay.flags(), "--table", "t", *table, "--fields-terminated-by", ",", "-m", 4]
+        command += ["--incremental", "append", "--check-column", "id", "--last-value", 10]
         job = ladle.start(command, engine.flags_for_two_hosts(*SPECULATION), "--verbose", env={"TZ": "UTC-8"})
         wait_until(lambda: len(relay.held) == 2, job)
         # Half of the connections are kept for copies. This attempt writes all its rows, and never says so.
@@ -100,7 +101,7 @@ def test_a_speculative_copy_doubles_no_row_and_a_token_stands_in_for_the_ticket(
     assert token.decode() not in result.stderr
     assert engine.places_that_show(token.decode()) == []
     ladle.run("fs", "-get", kerberos.root, "out")
-    assert files.ids() == files.up_to(ROWS)
+    assert files.ids() == files.up_to(ROWS)[10:]
     assert {line.split(",")[1] for line in files.lines()} == {"2024-01-01 08:00:00"}
 
 
@@ -149,3 +150,21 @@ def test_mysql_reads_every_table_in_one_application_when_told_to_relax(ladle, en
     assert hadoop.read(f"{hadoop.root}/none/part-m-00000") == b""
     assert "Accepted 1 loss(es) of the kind booleans" in result.stderr
     assert "Replaced 1 zero date(s)" in result.stderr
+
+
+def test_a_task_that_keeps_failing_says_why_and_its_table_is_not_published(ladle, engine, postgres):
+    postgres.create("id INT PRIMARY KEY", [(1,), (2,)], table="fine")
+    postgres.create("id INT PRIMARY KEY", [(1,), (2,)])
+    postgres.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY", "CREATE POLICY p ON t USING (1 / (id - 2) < 0)")
+    site = Hadoop("s3")
+    ladle.env |= site.variables()
+    root = f"s3a://ladle/{site.database}"
+    with account(postgres, PASSWORD) as user:
+        postgres.execute(f"GRANT SELECT ON fine TO {user}")
+        command = ["import-all-tables", *login(postgres, user, password=PASSWORD), "--warehouse-dir", root, "-m", 1]
+        result = ladle.fail(command, engine.flags("spark.task.maxFailures=2"))
+    result.mentions("table t", "division by zero")
+    assert len(engine.attempts(application_in(result.stderr))) == 3
+    assert engine.places_that_show(PASSWORD) == engine.places_that_show(site.settings["fs.s3a.secret.key"]) == []
+    ladle.run("fs", "-get", root, "copy")
+    assert (files.names("copy"), files.ids("copy/fine")) == (["fine"], [1, 2])

@@ -26,6 +26,7 @@ def test_mysql_shares_no_snapshot_between_hosts(ladle, mysql_family):
         ([*SPARK, "--spark-conf", "spark.submit.deployMode=cluster"], "spark.submit.deployMode"),
         ([*SPARK, "--spark-conf", "spark.speculation=true", "-m", "1"], "spark.speculation"),
         ([*SPARK, "--max-errors", "1", "--reject-file", "bad"], "--max-errors"),
+        ([*SPARK, "--dry-run"], "--dry-run"),
         (SPARK, "SPARK_HOME"),
     ],
 )
@@ -45,6 +46,11 @@ def test_import_flags(ladle, postgres, flags, named):
 )
 def test_export_flags(ladle, postgres, flags):
     ladle.fail("export", postgres, "--export-dir", "in", flags, SPARK).mentions(flags[-2], "--engine spark")
+
+
+def test_migrate_flags(ladle, closed):
+    command = ["migrate", "--from", "a", "--to", "b", "--database", "d", "--via", f"jdbc:hive2://{closed}"]
+    ladle.fail(command, SPARK).mentions("--via", "--engine spark")
 
 
 def test_sqlite_is_no_server(ladle, sqlite):
