@@ -49,7 +49,6 @@ inline void require_valid(const ArrayPtr& array) {
 
 }  // namespace ladle
 
-// NOLINTNEXTLINE(misc-definitions-in-headers, readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   FuzzedDataProvider input(data, size);
   try {

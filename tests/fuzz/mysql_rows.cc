@@ -5,7 +5,6 @@
 
 #include "server_rows.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" unsigned long __real_mysql_net_read_packet(MYSQL* handle);
 
 extern "C" unsigned long __wrap_mysql_net_read_packet(MYSQL* handle) {
@@ -17,7 +16,6 @@ extern "C" unsigned long __wrap_mysql_net_read_packet(MYSQL* handle) {
   handle->net.read_pos = row.data();
   return row.size();
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace ladle {
 namespace {

@@ -6,7 +6,6 @@
 #include "db/postgres/postgres_connection.h"
 #include "server_rows.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" int __real_PQgetCopyData(PGconn* connection, char** data, int async);
 
 extern "C" int __wrap_PQgetCopyData(PGconn* connection, char** data, int /*async*/) {
@@ -21,7 +20,6 @@ extern "C" int __wrap_PQgetCopyData(PGconn* connection, char** data, int /*async
   *data = static_cast<char*>(std::memcpy(std::malloc(row.size()), row.data(), row.size()));
   return static_cast<int>(row.size());
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace ladle {
 namespace {
