@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
+import polars
 import pyarrow.dataset
 
 from .servers import Server
@@ -41,6 +42,9 @@ def of_files(directory: Path, file_format: str, table: Table) -> Digest:
             source = f"read_csv({files}, delim = '{DELIMITER}', columns = {columns}, auto_detect = false)"
         elif file_format == "parquet":
             source = f"read_parquet({files})"
+        elif file_format == "avro":
+            parts = [polars.read_avro(file, columns=[table.key, table.text_column]) for file in files]
+            connection.register(source := "records", polars.concat(parts).to_arrow())
         else:
             scanner = pyarrow.dataset.dataset(files, format="orc").scanner([table.key, table.text_column])
             connection.register(source := "stripes", scanner.to_reader())

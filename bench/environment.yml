@@ -8,6 +8,7 @@ dependencies:
   - pymysql=1
   - cryptography
   - pyarrow=25
+  - polars=1
   - pyspark=4.1
   - openjdk=21
   - maven=3

@@ -14,3 +14,5 @@ dependencies:
   - bubblewrap=0.11
   - zsh=5
   - groff=1
+  - fastavro=1
+  - lzop=1

@@ -16,8 +16,16 @@ FORMAT_FLAGS = {
     "text": ["--fields-terminated-by", DELIMITER],
     "parquet": ["--as-parquetfile"],
     "orc": ["--as-orcfile"],
+    "avro": ["--as-avrodatafile"],
 }
-TIMES_THE_DRAIN = {("text", 2): 1.25, ("parquet", 2): 1.35, ("orc", 2): 1.7, ("text", 1): 1.15, ("parquet", 1): 1.15}
+TIMES_THE_DRAIN = {
+    ("text", 2): 1.25,
+    ("parquet", 2): 1.35,
+    ("orc", 2): 1.7,
+    ("avro", 2): 1.5,
+    ("text", 1): 1.15,
+    ("parquet", 1): 1.15,
+}
 FAR_KEY = 1_800_000_000_000_000_000
 # One column of each type shows whether memory grows with the rows, in far less time than all sixteen.
 TENFOLD_COLUMNS = "l_orderkey,l_partkey,l_extendedprice,l_shipdate,l_comment"

@@ -22,7 +22,7 @@ struct StorageClasses {
 constexpr std::string_view kTextOutput = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
 
 // In the order of StoredAs. CSVFILE's classes are Inceptor's.
-constexpr std::array<StorageClasses, 4> kClasses = {{
+constexpr std::array<StorageClasses, 5> kClasses = {{
     {"TEXTFILE", "org.apache.hadoop.mapred.TextInputFormat", kTextOutput, kLazySimpleSerde},
     {"CSVFILE", "org.apache.hadoop.hive.ql.io.csv.CSVNLineInputFormat", kTextOutput,
      "org.apache.hadoop.hive.ql.io.csv.serde.CSVSerde"},
@@ -31,10 +31,17 @@ constexpr std::array<StorageClasses, 4> kClasses = {{
     {"PARQUET", "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
      "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"},
+    {"AVRO", "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
+     "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat", "org.apache.hadoop.hive.serde2.avro.AvroSerDe"},
 }};
 
 // Classes have moved between packages, and vendors have their own.
 std::string_view simple_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+// Of hadoop-lzo, which passes over files that are not lzop's.
+bool is_lzo_text(const StorageDescriptor& storage) {
+  return simple_name(storage.input_format) == "DeprecatedLzoTextInputFormat";
+}
 
 std::optional<char> numbered_byte(std::string_view text) {
   const auto number = to_integer(text);
@@ -160,7 +167,7 @@ StoredAs parse_stored_as(std::string_view word) {
     const std::string name(kClasses[i].name);
     if (equals_ignoring_case(word, name) || equals_ignoring_case(word, name + "FILE")) return static_cast<StoredAs>(i);
   }
-  fail("STORED AS {} is not supported; use TEXTFILE, CSVFILE, ORC or PARQUET", word);
+  fail("STORED AS {} is not supported; use TEXTFILE, CSVFILE, ORC, PARQUET or AVRO", word);
 }
 
 std::string_view name_of(StoredAs stored_as) { return kClasses[static_cast<size_t>(stored_as)].name; }
@@ -177,7 +184,7 @@ std::optional<StoredAs> stored_as_of(const StorageDescriptor& storage) {
   for (size_t i = 0; i < kClasses.size(); ++i) {
     if (simple_name(storage.input_format) == simple_name(kClasses[i].input_format)) return static_cast<StoredAs>(i);
   }
-  return std::nullopt;
+  return is_lzo_text(storage) ? std::optional(StoredAs::textfile) : std::nullopt;
 }
 
 void set_row_format(StorageDescriptor& storage, const RowFormat& row_format) {
@@ -202,16 +209,27 @@ FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_p
   FormatSpec spec{.for_hive_table = true};
   if (stored_as == StoredAs::textfile || stored_as == StoredAs::csvfile) {
     spec.dialect = text_dialect(storage, settings);
+    if (is_lzo_text(storage)) spec.codec = Codec::lzo;
     return spec;
   }
   if (simple_name(storage.serde) != simple_name(kClasses[static_cast<size_t>(*stored_as)].serde)) {
     fail("the SerDe {} does not go with {}", storage.serde, name_of(*stored_as));
   }
-  const bool is_orc = stored_as == StoredAs::orc;
-  spec.format = is_orc ? &orc_format() : &parquet_format();
-  if (const auto codec = settings.get(is_orc ? "orc.compress" : "parquet.compression"))
-    spec.codec = parse_codec(*codec);
+  spec.format = &format_named(to_lower(name_of(*stored_as)));
+  const char* const codec_key = stored_as == StoredAs::orc    ? "orc.compress"
+                                : stored_as == StoredAs::avro ? "avro.output.codec"
+                                                              : "parquet.compression";
+  if (const auto codec = settings.get(codec_key)) spec.codec = parse_codec(*codec);
   return spec;
+}
+
+std::optional<std::pair<std::string, std::string>> avro_schema_setting(const HiveTable& table) {
+  if (stored_as_of(table.storage) != StoredAs::avro) return std::nullopt;
+  for (const char* key : {"avro.schema.literal", "avro.schema.url"}) {
+    const auto value = SerdeSettings(table.storage, table.parameters).get(key);
+    if (value && *value != "none") return std::pair(key, *value);
+  }
+  return std::nullopt;
 }
 
 bool is_open_csv(const StorageDescriptor& storage) { return simple_name(storage.serde) == simple_name(kOpenCsvSerde); }

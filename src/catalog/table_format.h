@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "catalog/definitions.h"
 #include "core/column.h"
@@ -15,9 +16,9 @@ namespace ladle {
 inline constexpr std::string_view kLazySimpleSerde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
 inline constexpr std::string_view kOpenCsvSerde = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
 
-enum class StoredAs : uint8_t { textfile, csvfile, orc, parquet };
+enum class StoredAs : uint8_t { textfile, csvfile, orc, parquet, avro };
 
-// The word after STORED AS, in any case; also ORCFILE and PARQUETFILE. Throws for any other.
+// The word after STORED AS, in any case; also ORCFILE, PARQUETFILE and AVROFILE. Throws for any other.
 StoredAs parse_stored_as(std::string_view word);
 std::string_view name_of(StoredAs stored_as);  // In upper case.
 
@@ -41,6 +42,9 @@ void set_row_format(StorageDescriptor& storage, const RowFormat& row_format);
 
 // How the files of a table or partition are read and written. Throws if ladle does not know its classes.
 FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_parameters);
+
+// The key and value of avro.schema.literal or avro.schema.url, if the table is stored as Avro and has one.
+std::optional<std::pair<std::string, std::string>> avro_schema_setting(const HiveTable& table);
 
 // Under OpenCSVSerde, Hive knows only strings, with no NULL and no line break.
 bool is_open_csv(const StorageDescriptor& storage);

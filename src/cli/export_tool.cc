@@ -30,7 +30,7 @@ const FlagGroup& export_flags() {
   static const FlagGroup group{
       "Export",
       {
-          {"export-dir", "PATH", "A directory, file or glob of text, ORC or Parquet"},
+          {"export-dir", "PATH", "A directory, file or glob of text, ORC, Parquet or Avro"},
           {"table", "NAME", "The table to write, which must exist"},
           {"call", "PROCEDURE", "Call this for each row instead"},
           {"columns", "A,B", "The columns that the input holds, in order; the others get their defaults"},

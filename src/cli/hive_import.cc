@@ -1,5 +1,7 @@
 #include "cli/hive_import.h"
 
+#include <arrow/type.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +10,7 @@
 #include "cli/hive_options.h"
 #include "cli/import_options.h"
 #include "cli/job_options.h"
+#include "cli/sqoop_types.h"
 #include "cli/text_options.h"
 #include "cli/tools.h"
 #include "core/log.h"
@@ -64,7 +67,7 @@ TablePurpose declare_storage(const Arguments& arguments, HiveTable& table) {
   if (stored_as == StoredAs::textfile) declare_text(arguments, /*escapes=*/true, table.storage);
   if (is_hcatalog || stored_as == StoredAs::orc)
     return is_hcatalog ? TablePurpose::hcatalog : TablePurpose::hive_import_orc;
-  return stored_as == StoredAs::parquet ? TablePurpose::hive_import_parquet : TablePurpose::hive_import_text;
+  return stored_as == StoredAs::textfile ? TablePurpose::hive_import_text : TablePurpose::hive_import_parquet;
 }
 
 std::string hive_type(const std::string& text) {
@@ -84,6 +87,8 @@ void declare_columns(const Invocation& invocation, const ReadPlan& plan, TablePu
     if (is_one_of_many && !find_name(names_of(plan.columns), name)) continue;
     mapped[column_index(plan.columns, name, "--map-column-hive")] = hive_type(type);
   }
+  const bool decimals_stay =
+      purpose == TablePurpose::hive_import_parquet && keeps_decimals(invocation, *chosen_format(arguments));
   std::vector<FieldSchema>& keys = table.partition_keys;
   for (const PartitionKey& key : named_partition(arguments)) {
     if (!find_name(names_of(keys), key.name)) keys.push_back({to_lower(key.name), "string"});
@@ -94,7 +99,9 @@ void declare_columns(const Invocation& invocation, const ReadPlan& plan, TablePu
       if (!mapped[i].empty()) keys[*key].type = mapped[i];
       continue;
     }
-    field.type = mapped[i].empty() ? imported_type(plan.columns[i], purpose, uses_sqoop_types(invocation)) : mapped[i];
+    const bool stays_decimal = decimals_stay && plan.columns[i].type->id() == arrow::Type::DECIMAL128;
+    const bool sqoop_type = uses_sqoop_types(invocation) && !stays_decimal;
+    field.type = mapped[i].empty() ? imported_type(plan.columns[i], purpose, sqoop_type) : mapped[i];
     table.storage.columns.push_back(std::move(field));
   }
   if (!plan.comment.empty()) table.parameters.try_emplace("comment", plan.comment);
@@ -150,19 +157,24 @@ TableOutput table_output(Invocation& invocation, Warehouse& warehouse, const Rea
   }
   if (const auto codec = arguments.value("compression-codec")) {
     output.codec = parse_codec(*codec);
-  } else if (arguments.has("compress") &&
-             format_of(output.table.storage, output.table.parameters).format == &text_format()) {
-    output.codec = Codec::gzip;
+  } else if (arguments.has("compress")) {
+    output.codec = codec_of_compress_flag(*format_of(output.table.storage, output.table.parameters).format);
   }
   return output;
+}
+
+// Without its columns.
+HiveTable plain_text_table(const Arguments& arguments, const std::string& source_table) {
+  HiveTable table{.name = named_table(arguments, source_table)};
+  set_stored_as(table.storage, StoredAs::textfile);
+  declare_text(arguments, /*escapes=*/false, table.storage);
+  return table;
 }
 
 void run_create_hive_table(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const Selection selection{.table = arguments.required("table")};
-  HiveTable table{.name = named_table(arguments, selection.table)};
-  set_stored_as(table.storage, StoredAs::textfile);
-  declare_text(arguments, /*escapes=*/false, table.storage);
+  HiveTable table = plain_text_table(arguments, selection.table);
   const auto connection = connect(read_connection_settings(invocation, ConnectionSettings::Purpose::reading));
   declare_columns(invocation, plan_read(*connection, selection), TablePurpose::imported_text, table);
   if (invocation.is_dry_run()) return log::info(kLogger, "Dry run: the table was not created.");
@@ -181,6 +193,16 @@ std::unique_ptr<FileSink> open_table_import(Invocation& invocation, Warehouse& w
 Columns table_import_columns(Invocation& invocation, Warehouse& warehouse, const ReadPlan& plan,
                              const std::string& source_table) {
   return imported_columns(table_output(invocation, warehouse, plan, source_table), plan.columns);
+}
+
+HiveTable generated_table(const Invocation& invocation, const ReadPlan& plan, const std::string& source_table) {
+  const Arguments& arguments = invocation.arguments();
+  const bool is_imported = uses_warehouse_table(arguments);
+  HiveTable table =
+      is_imported ? HiveTable{.name = named_table(arguments, source_table)} : plain_text_table(arguments, source_table);
+  declare_columns(invocation, plan, is_imported ? declare_storage(arguments, table) : TablePurpose::imported_text,
+                  table);
+  return table;
 }
 
 const Tool& create_hive_table_tool() {

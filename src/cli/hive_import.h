@@ -18,4 +18,7 @@ std::unique_ptr<FileSink> open_table_import(Invocation& invocation, Warehouse& w
 Columns table_import_columns(Invocation& invocation, Warehouse& warehouse, const ReadPlan& plan,
                              const std::string& source_table);
 
+// The table that the flags would have an import create or, with no Hive flags, create-hive-table.
+HiveTable generated_table(const Invocation& invocation, const ReadPlan& plan, const std::string& source_table);
+
 }  // namespace ladle

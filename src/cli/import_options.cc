@@ -1,7 +1,5 @@
 #include "cli/import_options.h"
 
-#include <arrow/type.h>
-
 #include "cli/connection_options.h"
 #include "cli/engine_options.h"
 #include "cli/hive_options.h"
@@ -23,18 +21,20 @@ const FlagGroup& import_output_flags() {
           {"as-textfile", "", "Delimited text (the default)"},
           {"as-parquetfile", "", "Parquet, with Snappy unless a codec is named"},
           {"as-orcfile", "", "ORC, with Snappy unless a codec is named", Status::own},
-          {"compress", "", "Compress text with gzip", Status::sqoop, "z"},
-          {"compression-codec", "NAME", "gzip, deflate, snappy, lz4, zstd or none; for text also bzip2"},
+          {"as-avrodatafile", "", "Avro"},
+          {"compress", "", "Compress text with gzip, or Avro with deflate", Status::sqoop, "z"},
+          {"compression-codec", "NAME",
+           "gzip, deflate, snappy, lz4, zstd or none; for text and Avro also bzip2; for text lzop"},
           {"delete-target-dir", "", "Replace the directory, once the new data is complete"},
           {"no-manifest", "", "Leave out .ladle/manifest.json", Status::own},
-          {"sqoop-types", "", "Give Parquet Sqoop's types: decimals as strings, dates and times as milliseconds",
+          {"sqoop-types", "",
+           "Give Parquet, Avro and new tables Sqoop's types: decimals as strings, dates and times as milliseconds",
            Status::own},
           {"source-encoding", "NAME", "What MySQL's latin1 columns really hold, such as UTF-8 or GBK", Status::own},
           {"explain", "", "Print the types, a histogram of the split column and the splits, and move nothing",
            Status::own},
           {"as-sequencefile", "", "its rows are instances of a generated Java class; use --as-parquetfile",
            Status::refused},
-          {"as-avrodatafile", "", "ladle writes text, Parquet and ORC", Status::refused},
           {"hbase-table", "X", kNoHBase, Status::refused},
           {"column-family", "X", kNoHBase, Status::refused},
           {"hbase-row-key", "X", kNoHBase, Status::refused},
@@ -89,7 +89,7 @@ void check_import_flags(const Arguments& arguments) {
   arguments.forbid_together("target-dir", {"warehouse-dir"});
   arguments.forbid_together("delete-target-dir", {"append"});
   arguments.forbid_together("autoreset-to-one-mapper", {"split-by"});
-  arguments.forbid_together("as-orcfile", {"as-parquetfile"});
+  arguments.forbid_together("as-orcfile", {"as-parquetfile", "as-avrodatafile"});
   for (const char* name : {"fetch-size", "inline-lob-limit", "direct-split-size", "split-limit"})
     arguments.number(name);
   for (const char* name : {"where", "columns"}) {
@@ -112,6 +112,7 @@ Selection read_selection(const Arguments& arguments) {
 const Format* chosen_format(const Arguments& arguments) {
   if (arguments.has("as-parquetfile")) return &parquet_format();
   if (arguments.has("as-orcfile")) return &orc_format();
+  if (arguments.has("as-avrodatafile")) return &avro_format();
   return arguments.has("as-textfile") ? &text_format() : nullptr;
 }
 
@@ -120,37 +121,16 @@ FormatSpec read_format_spec(const Arguments& arguments) {
   if (const Format* format = chosen_format(arguments)) spec.format = format;
   if (const auto name = arguments.value("compression-codec")) {
     spec.codec = parse_codec(*name);
-  } else if (arguments.has("compress") && spec.format == &text_format()) {
-    spec.codec = Codec::gzip;
+  } else if (arguments.has("compress")) {
+    spec.codec = codec_of_compress_flag(*spec.format);
   }
   spec.format->suffix(spec);  // Refuses a codec that the format lacks, before anything connects.
   return spec;
 }
 
-bool uses_sqoop_types(const Invocation& invocation) {
-  return invocation.as_sqoop() || invocation.arguments().has("sqoop-types");
-}
-
-Columns with_sqoop_types(Columns columns) {
-  for (Column& column : columns) {
-    switch (column.type->id()) {
-      case arrow::Type::INT8:
-      case arrow::Type::INT16:
-        column.type = column.shown_as_boolean ? arrow::boolean() : arrow::int32();
-        break;
-      case arrow::Type::DECIMAL128:
-        column.type = arrow::utf8();
-        break;
-      case arrow::Type::DATE32:
-      case arrow::Type::TIMESTAMP:
-        column.type = arrow::int64();
-        break;
-      default:
-        continue;
-    }
-    column.source_type.clear();
-  }
-  return columns;
+std::optional<Codec> codec_of_compress_flag(const Format& format) {
+  if (&format == &avro_format()) return Codec::deflate;
+  return &format == &text_format() ? std::optional(Codec::gzip) : std::nullopt;
 }
 
 }  // namespace ladle

@@ -22,9 +22,7 @@ Selection read_selection(const Arguments& arguments);
 const Format* chosen_format(const Arguments& arguments);
 // For a directory.
 FormatSpec read_format_spec(const Arguments& arguments);
-
-bool uses_sqoop_types(const Invocation& invocation);
-// The types of Sqoop's own Parquet and Avro files.
-Columns with_sqoop_types(Columns columns);
+// What -z means. Nothing for a format that is compressed anyway.
+std::optional<Codec> codec_of_compress_flag(const Format& format);
 
 }  // namespace ladle

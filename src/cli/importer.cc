@@ -9,6 +9,8 @@
 #include "cli/import_options.h"
 #include "cli/incremental_options.h"
 #include "cli/job_options.h"
+#include "cli/record_description.h"
+#include "cli/sqoop_types.h"
 #include "core/log.h"
 #include "core/strings.h"
 #include "spark/file_jobs.h"
@@ -63,6 +65,7 @@ std::optional<DirectoryOutput> Importer::directory_output(const std::string& tab
   DirectoryOutput output{.spec = read_format_spec(arguments_),
                          .writes_manifest = !arguments_.has("no-manifest") && !invocation_.as_sqoop()};
   output.spec.is_read_back = validates(invocation_);
+  output.spec.table = table;
   if (const auto directory = arguments_.value("target-dir")) {
     output.directory = cluster.resolve(*directory);
   } else {
@@ -84,18 +87,20 @@ int64_t Importer::import(std::unique_ptr<Connection>& leader, ReadPlan plan, con
   const auto output = directory_output(table);
   std::optional<Warehouse> warehouse;
   if (!output) warehouse.emplace(invocation_.cluster());
-  const bool as_sqoop_does = output && output->spec.format == &parquet_format() && uses_sqoop_types(invocation_);
-  const Columns columns = as_sqoop_does ? with_sqoop_types(plan.columns) : plan.columns;
+  const Columns columns = plan.columns;
+  const Columns written = output ? file_columns(invocation_, *output->spec.format, columns) : columns;
   for (const std::string& key : merges(arguments_) ? arguments_.list("merge-key") : std::vector<std::string>())
     column_index(columns, key, "--merge-key");
   if (arguments_.has("explain")) {
-    print(plan.describe(output ? storable_columns(output->spec, columns)
+    print(plan.describe(output ? storable_columns(output->spec, written)
                                : table_import_columns(invocation_, *warehouse, plan, table)));
     return 0;
   }
 
+  if (arguments_.has("bindir") && output && output->spec.format == &text_format() && !invocation_.is_dry_run())
+    write_record_description(arguments_, columns, table);
   log::info(kLogger, "{}", table.empty() ? "Beginning query import." : "Beginning import of " + table);
-  const std::unique_ptr<FileSink> sink = output ? std::make_unique<DirectorySink>(*output, columns, losses)
+  const std::unique_ptr<FileSink> sink = output ? std::make_unique<DirectorySink>(*output, written, losses)
                                                 : open_table_import(invocation_, *warehouse, plan, table);
   auto [rows, source] = fill(*sink, std::move(leader), std::move(plan), options);
   const int64_t read = rows + (options.rejects ? options.rejects->count() : 0);

@@ -24,10 +24,10 @@ MigrationOptions read_options(const Arguments& arguments, TablePairs& tables) {
                            .overwrites = arguments.has("overwrite"),
                            .workers = connection_count(arguments),
                            .server = tables.server()};
-  for (const std::string format : {"textfile", "orcfile", "parquetfile"}) {
+  for (const std::string format : {"textfile", "orcfile", "parquetfile", "avrodatafile"}) {
     if (!arguments.has("as-" + format)) continue;
-    if (options.stored_as) fail("give only one of --as-textfile, --as-orcfile and --as-parquetfile");
-    options.stored_as = parse_stored_as(format);
+    if (options.stored_as) fail("give only one of --as-textfile, --as-orcfile, --as-parquetfile and --as-avrodatafile");
+    options.stored_as = parse_stored_as(format == "avrodatafile" ? "avro" : format);
   }
   return options;
 }
@@ -131,6 +131,7 @@ const Tool& migrate_tool() {
           {"table", "DATABASE.NAME", "The table to move"},
           {"as-orcfile", "", "Convert to ORC on the way"},
           {"as-parquetfile", "", "Convert to Parquet"},
+          {"as-avrodatafile", "", "Convert to Avro"},
           {"as-textfile", "", "Convert to Hive's text, with escapes"},
           {"overwrite", "", "Also replace data and definitions that no migration of this source put there"},
           {"explain", "", "List the work and its size, and do none"},

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/java_text.h"
+#include "cli/record_description.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "core/transcoder.h"
@@ -53,6 +54,12 @@ void apply_nulls(const Arguments& arguments, const std::string& prefix, TextDial
     dialect.null_non_string = unescape_java(*text);
     dialect.guess_null_non_string = false;
   }
+}
+
+// --jar-file replaces Sqoop's defaults, but not what a table or manifest says.
+std::optional<RecordDescription> description_for(const Arguments& arguments, const TextDialect& base) {
+  const auto path = arguments.value("jar-file");
+  return path && base == TextDialect() ? std::optional(RecordDescription::load(*path)) : std::nullopt;
 }
 
 TextDialect checked(TextDialect dialect) {
@@ -111,12 +118,11 @@ const FlagGroup& java_class_flags() {
           {"map-column-java", "COLUMN=TYPE,...",
            "String for the server's own text; Integer, Long, Float, Double, Boolean, "
            "java.math.BigDecimal, java.sql.Date, java.sql.Time or java.sql.Timestamp"},
-          {"outdir", "DIR", "", Status::ignored},
-          {"bindir", "DIR", "", Status::ignored},
-          {"class-name", "NAME", "", Status::ignored},
+          {"outdir", "DIR", "Where codegen writes the schema and the statement (default: the working directory)"},
+          {"bindir", "DIR", "Where codegen, or an import of text, writes the description for --jar-file"},
+          {"class-name", "NAME", "What to call those files (default: as the table)"},
           {"package-name", "NAME", "", Status::ignored},
-          {"jar-file", "FILE", "its delimiters and null texts are compiled into Java; give them as flags",
-           Status::refused},
+          {"jar-file", "FILE", "Take the delimiters and null texts from a description that codegen wrote"},
           {"escape-mapping-column-names", "BOOL", "", Status::ignored},
           {"delete-compile-dir", "", "", Status::ignored},
       }};
@@ -131,6 +137,7 @@ bool has_delimiter_flags(const Arguments& arguments) {
 
 TextDialect output_dialect(const Arguments& arguments, TextDialect base) {
   arguments.forbid_together("hive-drop-import-delims", {"hive-delims-replacement"});
+  if (const auto description = description_for(arguments, base)) base = description->written;
   apply_delimiters(arguments, "", base);
   apply_nulls(arguments, "", base);
   if (arguments.has("hive-drop-import-delims") || arguments.has("hive-delims-replacement")) {
@@ -140,6 +147,7 @@ TextDialect output_dialect(const Arguments& arguments, TextDialect base) {
 }
 
 TextDialect input_dialect(const Arguments& arguments, TextDialect base) {
+  if (const auto description = description_for(arguments, base)) base = description->read;
   if (arguments.has("csv")) base = TextDialect::csv();
   apply_delimiters(arguments, "", base);
   apply_delimiters(arguments, "input-", base);

@@ -9,7 +9,8 @@ namespace ladle {
 
 std::span<const Tool* const> all_tools() {
   static const std::vector<const Tool*> tools = {
-      &create_hive_table_tool(),  // In the order that help lists them.
+      &codegen_tool(),  // In the order that help lists them.
+      &create_hive_table_tool(),
       &doctor_tool(),
       &eval_tool(),
       &export_tool(),
@@ -20,6 +21,7 @@ std::span<const Tool* const> all_tools() {
       &job_tool(),
       &list_databases_tool(),
       &list_tables_tool(),
+      &merge_tool(),
       &migrate_tool(),
       &sql_tool(),
       &verify_tool(),
@@ -32,8 +34,6 @@ const Tool& find_tool(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kRefused = {
       {"import-mainframe", "ladle reads databases only"},
       {"metastore", "ladle runs no server; share jobs with job --meta-connect on MySQL or PostgreSQL"},
-      {"merge", "ladle does not merge directories"},
-      {"codegen", "ladle generates no Java"},
   };
   std::vector<std::string> names;
   for (const Tool* tool : all_tools()) {

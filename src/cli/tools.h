@@ -6,6 +6,7 @@
 
 namespace ladle {
 
+const Tool& codegen_tool();
 const Tool& create_hive_table_tool();
 const Tool& doctor_tool();
 const Tool& eval_tool();
@@ -18,6 +19,7 @@ const Tool& job_tool();
 const Tool& list_databases_tool();
 const Tool& list_tables_tool();
 const Tool& sql_tool();
+const Tool& merge_tool();
 const Tool& migrate_tool();
 const Tool& verify_tool();
 const Tool& version_tool();

@@ -14,6 +14,7 @@
 #include "core/column_parse.h"
 #include "core/column_view.h"
 #include "core/error.h"
+#include "core/time_of_day.h"
 #include "core/type_names.h"
 #include "core/value_format.h"
 
@@ -83,6 +84,29 @@ ArrayPtr to_epoch_millis(const ArrayPtr& array, const ProblemReporter& reporter)
                       }
                       out.set(row, floor_divide(micros, 1000));
                     });
+}
+
+constexpr std::string_view kFirstDayOfEpoch = "1970-01-01 ";
+
+ArrayPtr time_of_day_to_millis(const ArrayPtr& array, const Column& target, const ProblemReporter& reporter) {
+  const ValueParser parser({.name = target.name, .type = wall_clock_type(), .source_type = "a time of day"},
+                           TextOf::unknown);
+  const auto parse = [&](const ColumnView& view, int64_t row, ColumnBuilder& out) {
+    parser.parse(fmt::format("{}{}", kFirstDayOfEpoch, view.bytes(row)), row, out, reporter);
+  };
+  return to_epoch_millis(map_values(array, wall_clock_type(), parse), reporter);
+}
+
+ArrayPtr millis_to_time_of_day(const ArrayPtr& array, const ProblemReporter& reporter) {
+  const auto print = [&](const ColumnView& view, int64_t row, ColumnBuilder& out) {
+    std::array<char, kMaxScalarText> buffer;
+    const std::string_view text(buffer.data(), format_scalar(buffer.data(), view, row));
+    if (text.starts_with(kFirstDayOfEpoch)) return out.set_bytes(row, text.substr(kFirstDayOfEpoch.size()));
+    reporter.report(row, Loss::invalid, display_text(*array, row),
+                    "is not a time of day in milliseconds, in this time zone");
+    out.set_null(row);
+  };
+  return map_values(to_wall_clock(from_epoch_millis(array, reporter), reporter), arrow::utf8(), print);
 }
 
 bool widens_decimal(const arrow::DataType& from, const arrow::DataType& to) {
@@ -156,6 +180,10 @@ ArrayPtr convert(const ArrayPtr& array, const Column& target, const ProblemRepor
   if (arrow::is_temporal(from.id()) && to.id() == Type::INT64) return to_epoch_millis(array, reporter);
   if (from.id() == Type::INT64 && arrow::is_temporal(to.id())) {
     return convert(from_epoch_millis(array, reporter), target, reporter);
+  }
+  if (is_time_of_day(target)) {
+    if (from.id() == Type::STRING && to.id() == Type::INT64) return time_of_day_to_millis(array, target, reporter);
+    if (from.id() == Type::INT64 && to.id() == Type::STRING) return millis_to_time_of_day(array, reporter);
   }
   if (from_instant) return convert(to_wall_clock(array, reporter), target, reporter);
   if (from.id() == Type::TIMESTAMP && to_instant) return to_instants(array, target.type, reporter);

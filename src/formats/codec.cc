@@ -5,13 +5,13 @@
 #include <arrow/util/compression.h>
 
 #include <array>
-#include <optional>
 #include <utility>
 
 #include "core/arrow_status.h"
 #include "core/strings.h"
 #include "formats/arrow_output.h"
 #include "formats/hadoop_blocks.h"
+#include "formats/lzop.h"
 
 namespace ladle {
 namespace {
@@ -22,31 +22,29 @@ struct CodecInfo {
   std::string_view alias;
   std::string_view suffix;
   std::string_view signature;
-  std::optional<arrow::Compression::type> stream;
+  arrow::Compression::type stream;
 };
 
 constexpr std::array<CodecInfo, 8> kCodecs = {{
-    {Codec::none, "none", "uncompressed", "", "", std::nullopt},
+    {Codec::none, "none", "uncompressed", "", "", arrow::Compression::UNCOMPRESSED},
     {Codec::gzip, "gzip", "zlib", ".gz", "\x1f\x8b\x08", arrow::Compression::GZIP},
     {Codec::deflate, "deflate", "default", ".deflate", "", arrow::Compression::GZIP},
     {Codec::bzip2, "bzip2", "bz2", ".bz2", "BZh", arrow::Compression::BZ2},
     {Codec::snappy, "snappy", "snappy", ".snappy", "", arrow::Compression::SNAPPY},
     {Codec::lz4, "lz4", "lz4", ".lz4", "\x04\x22\x4d\x18", arrow::Compression::LZ4},
     {Codec::zstd, "zstd", "zstandard", ".zst", "\x28\xb5\x2f\xfd", arrow::Compression::ZSTD},
-    {Codec::lzo, "lzo", "lzop", ".lzo", "\x89LZO", std::nullopt},
+    {Codec::lzo, "lzo", "lzop", ".lzo", "\x89LZO", arrow::Compression::LZO},
 }};
 
 const CodecInfo& info_of(Codec codec) { return kCodecs[static_cast<size_t>(codec)]; }
 
 std::unique_ptr<arrow::util::Codec> make_stream_codec(Codec codec) {
-  const auto& stream = info_of(codec).stream;
-  if (!stream)
-    fail("text compressed with {} is not supported; use gzip, deflate, bzip2, snappy, lz4 or zstd", name_of(codec));
-  if (*stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(*stream));
+  const arrow::Compression::type stream = info_of(codec).stream;
+  if (stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(stream));
   arrow::util::GZipCodecOptions options;
   options.compression_level = 6;  // zlib's and Hadoop's default; Arrow's is the slowest.
   options.gzip_format = codec == Codec::gzip ? arrow::util::GZipFormat::GZIP : arrow::util::GZipFormat::ZLIB;
-  return unwrap(arrow::util::Codec::Create(*stream, options));
+  return unwrap(arrow::util::Codec::Create(stream, options));
 }
 
 bool is_in_blocks(Codec codec) { return codec == Codec::snappy || codec == Codec::lz4; }
@@ -74,6 +72,7 @@ class CompressingFile final : public OutputFile {
 Codec parse_codec(std::string_view name) {
   std::string simple = to_lower(name.substr(name.rfind('.') + 1));
   if (simple.ends_with("codec")) simple.resize(simple.size() - std::string_view("codec").size());
+  if (simple == "null") return Codec::none;  // Avro's word.
   std::vector<std::string> names;
   for (const CodecInfo& info : kCodecs) {
     if (simple == info.name || simple == info.alias) return info.codec;
@@ -84,10 +83,24 @@ Codec parse_codec(std::string_view name) {
 
 std::string_view name_of(Codec codec) { return info_of(codec).name; }
 
-std::string_view stream_suffix(Codec codec) {
-  if (codec != Codec::none) make_stream_codec(codec);
-  return info_of(codec).suffix;
+std::unique_ptr<arrow::util::Codec> make_block_codec(Codec codec) {
+  if (codec == Codec::none) return nullptr;
+  const arrow::Compression::type type = info_of(codec).stream;
+  if (type != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(type));
+  arrow::util::GZipCodecOptions options;
+  options.compression_level = 2;
+  options.gzip_format = arrow::util::GZipFormat::DEFLATE;
+  return unwrap(arrow::util::Codec::Create(type, options));
 }
+
+void compress_block(arrow::util::Codec& codec, std::string_view block, ByteBuffer& out) {
+  const auto* const input = reinterpret_cast<const uint8_t*>(block.data());
+  const int64_t room = codec.MaxCompressedLen(std::ssize(block), input);
+  char* const start = out.reserve(room);
+  out.commit(start + unwrap(codec.Compress(std::ssize(block), input, room, reinterpret_cast<uint8_t*>(start))));
+}
+
+std::string_view stream_suffix(Codec codec) { return info_of(codec).suffix; }
 
 Codec detect_stream_codec(std::string_view name, std::string_view head) {
   for (const CodecInfo& info : kCodecs) {
@@ -95,6 +108,8 @@ Codec detect_stream_codec(std::string_view name, std::string_view head) {
     if (info.codec == Codec::bzip2 && head.find("1AY&SY") != 4 && head.find("\x17rE8P") != 4) continue;
     if (!info.signature.empty() && head.starts_with(info.signature)) return info.codec;
   }
+  if (name.ends_with(".lzo_deflate"))
+    fail("{} is in LzoCodec's raw blocks, which are not supported; use LzopCodec", name);
   for (const Codec codec : {Codec::deflate, Codec::snappy, Codec::lz4}) {
     if (!head.empty() && name.ends_with(info_of(codec).suffix)) return codec;
   }
@@ -102,11 +117,13 @@ Codec detect_stream_codec(std::string_view name, std::string_view head) {
 }
 
 std::unique_ptr<OutputFile> compress_stream(Codec codec, OutputFile& file) {
+  if (codec == Codec::lzo) return write_lzop(file);
   if (is_in_blocks(codec)) return write_hadoop_blocks(make_stream_codec(codec), file);
   return std::make_unique<CompressingFile>(codec, file);
 }
 
 std::shared_ptr<arrow::io::InputStream> decompress_stream(Codec codec, std::shared_ptr<arrow::io::InputStream> input) {
+  if (codec == Codec::lzo) return read_lzop(std::move(input));
   std::unique_ptr<arrow::util::Codec> decoder = make_stream_codec(codec);
   if (is_in_blocks(codec)) {
     // The lz4 program's files have the same suffix as Hadoop's, and a signature.

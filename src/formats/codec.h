@@ -1,11 +1,13 @@
 #pragma once
 
 #include <arrow/io/type_fwd.h>
+#include <arrow/util/type_fwd.h>
 
 #include <cstdint>
 #include <memory>
 #include <string_view>
 
+#include "core/bytes.h"
 #include "storage/file_system.h"
 
 namespace ladle {
@@ -16,9 +18,15 @@ enum class Codec : uint8_t { none, gzip, deflate, bzip2, snappy, lz4, zstd, lzo 
 Codec parse_codec(std::string_view name);
 std::string_view name_of(Codec codec);
 
+// For blocks that a format frames by itself. Null for none. Deflate is raw, and quick, as in Avro's and ORC's own
+// writers.
+std::unique_ptr<arrow::util::Codec> make_block_codec(Codec codec);
+// Appends to `out`. Not for bzip2, which the library has only as a stream.
+void compress_block(arrow::util::Codec& codec, std::string_view block, ByteBuffer& out);
+
 // The rest is about whole-file compression, as text uses it.
 
-// Such as ".gz". Throws if text cannot be written with the codec.
+// Such as ".gz".
 std::string_view stream_suffix(Codec codec);
 
 // By a file's first bytes or, for the codecs that have no signature, its name.

@@ -13,7 +13,7 @@ namespace ladle {
 namespace {
 
 // Text comes last, since it recognises everything.
-auto all_formats() { return std::array{&parquet_format(), &orc_format(), &text_format()}; }
+auto all_formats() { return std::array{&parquet_format(), &orc_format(), &avro_format(), &text_format()}; }
 
 }  // namespace
 
@@ -30,7 +30,6 @@ const Format& detect_format(const Location& file, int64_t size) {
   const std::string head = unwrap(input->ReadAt(0, count))->ToString();
   const std::string tail = unwrap(input->ReadAt(size - count, count))->ToString();
   if (head.starts_with("SEQ\6")) fail("{} is a SequenceFile, which is not supported", file.to_string());
-  if (head.starts_with("Obj\1")) fail("{} is an Avro file, which is not supported", file.to_string());
   if (head.starts_with("PK\3\4"))
     fail("{} is a zip archive or a workbook: unpack it, or save it as CSV", file.to_string());
   const auto formats = all_formats();

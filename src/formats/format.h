@@ -20,6 +20,7 @@ class Format;
 const Format& text_format();
 const Format& parquet_format();
 const Format& orc_format();
+const Format& avro_format();
 
 // How to write files, and how to read text.
 struct FormatSpec {
@@ -28,6 +29,7 @@ struct FormatSpec {
   TextDialect dialect;
   bool for_hive_table = false;  // Use only what old Hive readers know, such as Parquet's INT96.
   bool is_read_back = false;    // Compare each finished file's values with those that went in.
+  std::string table;            // Where the rows come from; Avro names its record after it.
 };
 
 // The part of a file that one reader takes, in the format's own unit.
@@ -83,7 +85,7 @@ class Format {
   virtual std::unique_ptr<FileScan> open_scan(const Location& file, int64_t size, const FormatSpec& spec) const = 0;
 };
 
-// "text", "parquet" or "orc".
+// "text", "parquet", "orc" or "avro".
 const Format& format_named(std::string_view name);
 
 // By content. An empty file is text.

@@ -60,6 +60,7 @@ Json column_to_json(const Column& column) {
   Json json = {{"name", column.name}, {"type", type_name(*column.type)}, {"source_type", column.source_type}};
   if (!zone_of(*column.type).empty()) json["time_zone"] = zone_of(*column.type);
   if (column.held_as_text) json["held_as_text"] = true;
+  if (column.shown_as_boolean) json["shown_as_boolean"] = true;
   return json;
 }
 
@@ -67,6 +68,7 @@ Column column_from_json(const Json& json) {
   Column column = parse_column_type(json.at("name"), json.at("type").get<std::string>());
   column.source_type = json.at("source_type");
   column.held_as_text = json.value("held_as_text", false);
+  column.shown_as_boolean = json.value("shown_as_boolean", false);
   if (json.contains("time_zone")) column.type = instant_type(json.at("time_zone"));
   return column;
 }

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "sql/statement.h"
 #include "sql/table_clauses.h"
+#include "warehouse/avro_tables.h"
 
 namespace ladle::sql {
 namespace {
@@ -21,6 +22,7 @@ void define_table(Statement& statement, bool external) {
   }
   parse_table_clauses(tokens, table);
   if (external) table.make_external();
+  if (!tokens.at("AS")) take_columns_from_avro_schema(statement.warehouse.cluster(), table);
   if (table.storage.columns.empty()) {
     if (!tokens.accept("AS")) tokens.fail_expecting("columns, LIKE or AS SELECT");
     return create_table_as(statement, std::move(table), if_not_exists);

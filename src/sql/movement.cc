@@ -52,6 +52,8 @@ std::optional<Codec> wanted_codec(const Variables& variables, const FormatSpec& 
     name = variables.setting("hive.exec.orc.default.compress");
   } else if (spec.format == &parquet_format()) {
     name = variables.setting("parquet.compression");
+  } else if (spec.format == &avro_format()) {
+    if (variables.is_on("hive.exec.compress.output")) name = variables.setting("avro.output.codec").value_or("deflate");
   } else if (variables.is_on("hive.exec.compress.output")) {
     name = variables.setting("mapreduce.output.fileoutputformat.compress.codec")
                .value_or(variables.setting("mapred.output.compression.codec").value_or("deflate"));

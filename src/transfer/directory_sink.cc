@@ -101,8 +101,8 @@ int64_t StagingSink::bytes_written() const {
 }
 
 std::string data_file_name(DirectoryOutput::Naming naming, int64_t number, std::string_view suffix) {
-  return naming == DirectoryOutput::Naming::sqoop ? fmt::format("part-m-{:05}{}", number, suffix)
-                                                  : fmt::format("{:06}_0{}", number, suffix);
+  if (naming == DirectoryOutput::Naming::hive) return fmt::format("{:06}_0{}", number, suffix);
+  return fmt::format("part-{}-{:05}{}", naming == DirectoryOutput::Naming::sqoop ? 'm' : 'r', number, suffix);
 }
 
 DirectorySink::DirectorySink(DirectoryOutput output, const Columns& source_columns, Losses& losses)
@@ -180,7 +180,7 @@ void DirectorySink::commit() {
     if (output_.mode == Mode::append && directory.exists()) return append(journal);
     for (const auto& [worker, file] : files_) manifest_.files.push_back(file);
     if (output_.writes_manifest) manifest_.write_into(staged_);
-    if (output_.naming == DirectoryOutput::Naming::sqoop && output_.mode != Mode::append)
+    if (output_.naming != DirectoryOutput::Naming::hive && output_.mode != Mode::append)
       (staged_ / "_SUCCESS").write_new("");
     replaced = directory.exists();
     journal.replace_directory(staged_, directory);

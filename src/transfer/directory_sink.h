@@ -57,8 +57,9 @@ class FileSink : public StagingSink {
 struct DirectoryOutput {
   enum class Mode : uint8_t { create, replace, append };
   enum class Naming : uint8_t {
-    sqoop,  // part-m-00000, and _SUCCESS
-    hive,   // 000000_0
+    sqoop,        // part-m-00000, and _SUCCESS
+    sqoop_merge,  // part-r-00000, and _SUCCESS
+    hive,         // 000000_0
   };
 
   Location directory;

@@ -187,8 +187,10 @@ int64_t FileSource::estimated_rows() const {
 std::string FileSource::describe_split(size_t split) const {
   const auto& [file, range] = splits_[split];
   const InputFile& input = files_[file].input;
-  return fmt::format("{} ({} {} to {})", input.location.to_string(),
-                     input.spec.format == &text_format() ? "bytes" : "row groups", range.begin, range.end - 1);
+  return fmt::format(
+      "{} ({} {} to {})", input.location.to_string(),
+      input.spec.format == &text_format() || input.spec.format == &avro_format() ? "bytes" : "row groups", range.begin,
+      range.end - 1);
 }
 
 std::unique_ptr<BatchReader> FileSource::open(size_t /*worker*/, size_t split) {

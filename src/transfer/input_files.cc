@@ -29,6 +29,9 @@ bool is_transaction_directory(std::string_view name) {
   });
 }
 
+// What Hadoop's LZO indexer leaves beside each file.
+bool is_lzo_index(std::string_view name) { return name.ends_with(".lzo.index"); }
+
 class Lister {
  public:
   std::vector<InputFile> list(const Location& pattern) {
@@ -36,7 +39,7 @@ class Lister {
     const std::vector<Location> matches = pattern.glob();
     if (matches.empty()) fail("Input path does not exist: {}", pattern.to_string());
     for (const Location& match : matches) {
-      if (match != pattern && is_hidden(match.name())) continue;
+      if (match != pattern && (is_hidden(match.name()) || is_lzo_index(match.name()))) continue;
       if (match != pattern) recover_around(match);
       const auto info = match.stat();
       if (!info) fail("{} vanished while it was being listed", match.to_string());
@@ -103,7 +106,7 @@ class Lister {
           (directory / name).to_string(), Manifest::location_in(directory).to_string());
     }
     for (const FileInfo& entry : entries) {
-      if (is_hidden(entry.name)) continue;
+      if (is_hidden(entry.name) || is_lzo_index(entry.name)) continue;
       if (!entry.is_directory) {
         add_file(directory / entry.name, entry, partition);
         continue;

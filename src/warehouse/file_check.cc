@@ -16,6 +16,7 @@
 #include "core/parallel.h"
 #include "core/strings.h"
 #include "storage/copy.h"
+#include "warehouse/avro_tables.h"
 
 namespace ladle {
 namespace {
@@ -123,6 +124,7 @@ bool table_reads_rightly(InputFile file, const HiveTable& table, Losses& losses)
   if (file.size == 0) return true;
   file.spec = format_of(table.storage, table.parameters);
   require_format(file, table);
+  if (file.spec.format == &avro_format() && !hive_reads_avro_rightly(file, table)) return false;
   const bool is_listed_text = file.manifest && file.spec.format == &text_format();
   Losses none("", Losses::Syntax::sql);
   const auto read_by = [&](const StorageDescriptor& storage) {
@@ -155,6 +157,13 @@ void require_fitting_files(const Location& directory, const HiveTable& table) {
   Losses losses("fields", Losses::Syntax::sql);
   parallel_for(files.size(), kParallelFiles, [&](size_t i) {
     if (table_reads_rightly(files[i], table, losses)) return;
+    if (stored_as_of(table.storage) == StoredAs::avro) {
+      fail(
+          "Hive would misread {} as table {}: it needs fields of the columns' types and very names, and times in "
+          "milliseconds; "
+          "use LOAD DATA, which rewrites such files, or import with --hive-import or --sqoop-types",
+          files[i].location.to_string(), table.name.to_string());
+    }
     if (is_plain_csv(table.storage) && !files[i].manifest) {
       fail("{} has quoted fields, which Hive, having no CSVFILE, would misread; use ROW FORMAT SERDE '{}'",
            files[i].location.to_string(), kOpenCsvSerde);

@@ -12,6 +12,7 @@
 #include "core/conform.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/time_of_day.h"
 #include "core/value_format.h"
 #include "formats/text/field_encoder.h"
 #include "transfer/packing.h"
@@ -101,7 +102,9 @@ class ImportSink final : public FileSink {
       routes_[i].is_spelled = target.is_text() && (from == Type::TIMESTAMP || from == Type::BINARY ||
                                                    (from == Type::STRING && replacement_));
       const TypePtr type = from == Type::TIMESTAMP ? wall_clock_type() : taken.type;
+      const bool becomes_millis = is_time_of_day(taken) && target.type->id() == Type::INT64;
       taken = routes_[i].is_spelled ? Column{.name = target.name, .type = type} : target;
+      if (becomes_millis) taken.source_type = "time";
     }
   }
 

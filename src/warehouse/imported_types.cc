@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/time_of_day.h"
 #include "core/type_names.h"
 
 namespace ladle {
@@ -29,6 +30,7 @@ std::string_view sqoop_type(const Column& column, TablePurpose purpose) {
   const bool is_text = purpose == TablePurpose::hive_import_text || purpose == TablePurpose::imported_text;
   const bool is_parquet = purpose == TablePurpose::hive_import_parquet;
   if (column.shown_as_boolean) return "boolean";
+  if (is_parquet && column.held_as_text && is_time_of_day(column)) return "bigint";
   switch (column.type->id()) {
     case Type::INT8:
       return is_text ? "" : "int";

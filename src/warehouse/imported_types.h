@@ -10,7 +10,7 @@ namespace ladle {
 // What a table that is made from a database's columns is for.
 enum class TablePurpose : uint8_t {
   hive_import_text,
-  hive_import_parquet,
+  hive_import_parquet,  // And Avro, to which Sqoop gives the same types.
   hive_import_orc,
   hcatalog,
   imported_text,  // create-hive-table: it reads what a plain import writes.

@@ -11,6 +11,7 @@
 #include "core/column_view.h"
 #include "core/error.h"
 #include "core/interrupt.h"
+#include "transfer/rejects.h"
 
 namespace ladle {
 namespace {
@@ -86,6 +87,10 @@ TableFileFormat::TableFileFormat(const HiveTable& table, std::optional<Codec> co
   if (is_plain_csv(table.storage)) csv_quote_ = format_of(table.storage, table.parameters).dialect.quote;
   if (!spec_.codec) spec_.codec = codec;
   spec_.is_read_back = is_read_back;
+  if (const auto setting = avro_schema_setting(table)) {
+    fail("cannot write rows to {}: Hive would read them through its {}; use a table that declares its columns instead",
+         table.name.to_string(), setting->first);
+  }
   if (spec_.dialect.skip_lines > 0) {
     fail("cannot write rows to {}: its skip.header.line.count would hide the first ones", table.name.to_string());
   }
@@ -101,7 +106,7 @@ void write_or_stop(BatchWriter& writer, Batch& batch, const Losses& losses) {
   throw_if_interrupted();
   writer.write(batch);
   if (batch.problems.empty()) return;
-  throw Error(batch.describe(*std::ranges::min_element(batch.problems, {}, &Problem::row), losses));
+  throw BadRow(batch.describe(*std::ranges::min_element(batch.problems, {}, &Problem::row), losses));
 }
 
 }  // namespace ladle

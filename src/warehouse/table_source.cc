@@ -11,6 +11,7 @@
 #include "core/column_builder.h"
 #include "core/parallel.h"
 #include "storage/copy.h"
+#include "warehouse/avro_tables.h"
 #include "warehouse/file_check.h"
 #include "warehouse/table_publication.h"
 #include "warehouse/table_rules.h"
@@ -53,6 +54,7 @@ std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& t
   });
   std::vector<InputFile> files;
   for (std::vector<InputFile>& listing : listings) std::ranges::move(listing, std::back_inserter(files));
+  require_columns_to_match_avro_schema(warehouse.cluster(), table, files);
   return files;
 }
 

@@ -151,6 +151,8 @@ void Warehouse::add_columns(const TableName& name, std::span<const FieldSchema> 
   catalog_->atomically([&] {
     auto altered = catalog_->find_table(name);
     if (!altered) fail("table {} does not exist", name.to_string());
+    if (const auto setting = avro_schema_setting(*altered))
+      fail("the columns of {} come from its {}", name.to_string(), setting->first);
     altered->storage.columns.insert(altered->storage.columns.end(), columns.begin(), columns.end());
     normalize_columns(*altered);
     if (is_plain_csv(altered->storage)) make_plain_csv(*altered);
@@ -165,7 +167,8 @@ HiveTable table_like(const HiveTable& model, TableName name) {
   // Of the table's parameters, only those that describe its files carry over.
   for (const auto& [key, value] : model.parameters) {
     const bool describes_files = key.starts_with("serialization.") || key.starts_with("orc.") ||
-                                 key.starts_with("parquet.") || key.ends_with(".delim") || key.ends_with("Char");
+                                 key.starts_with("parquet.") || key.starts_with("avro.") || key.ends_with(".delim") ||
+                                 key.ends_with("Char");
     if (describes_files) table.parameters[key] = value;
   }
   return table;

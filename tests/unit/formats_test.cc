@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <fstream>
 #include <numeric>
 
 #include "core/error.h"
@@ -135,8 +136,47 @@ INSTANTIATE_TEST_SUITE_P(All, FormatContract,
                                          FormatSpec{.codec = Codec::bzip2, .dialect = TextDialect::csv()},
                                          FormatSpec{.format = &parquet_format()},
                                          FormatSpec{.format = &parquet_format(), .for_hive_table = true},
+                                         FormatSpec{.format = &avro_format()},
+                                         FormatSpec{.format = &avro_format(), .codec = Codec::snappy},
                                          FormatSpec{.format = &orc_format()},
                                          FormatSpec{.format = &orc_format(), .codec = Codec::none}));
+
+TEST(Avro, SplitsHoldEveryRowOnce) {
+  const ScratchDirectory scratch;
+  Texts values;
+  for (int i = 0; i < 40; ++i) values.emplace_back(std::string(50'000, 'a') + std::to_string(i));
+  Table table;
+  table.add("string", values);
+  const FormatSpec spec{.format = &avro_format()};
+  ASSERT_TRUE(write(scratch / "data", spec, table));
+  for (const int64_t bytes : {1, 150'000, 400'000}) {
+    EXPECT_TRUE(read(scratch / "data", spec, table.columns, bytes, bytes) == table.texts()) << bytes;
+  }
+}
+
+TEST(Avro, AChangedByteOrACutGivesAnErrorOrEveryRow) {
+  Table table = every_flat_type();
+  table.add("map<string,array<date>>", {std::nullopt, "a\0032020-01-02\0042020-01-03\2b\3", ""});
+  for (const Codec codec : {Codec::none, Codec::snappy, Codec::deflate}) {
+    const ScratchDirectory scratch;
+    const FormatSpec spec{.format = &avro_format(), .codec = codec};
+    ASSERT_TRUE(write(scratch / "data", spec, table));
+    const std::string bytes = (scratch / "data").read_all();
+    const size_t first_block = bytes.find(bytes.substr(bytes.size() - 16)) + 16;
+    const auto outcome = [&](const std::string& damaged) {
+      std::ofstream((scratch / "data").path()) << damaged;
+      return error_of([&] { EXPECT_EQ(read(scratch / "data", spec, table.columns)[0].size(), 3); });
+    };
+    for (size_t at = first_block; at < bytes.size(); ++at) {
+      EXPECT_THAT(outcome(bytes.substr(0, std::max(at, first_block + 1))), HasSubstr("/data"));
+      for (const int bits : {0x01, 0x06, 0x80}) {
+        std::string changed = bytes;
+        changed[at] = static_cast<char>(changed[at] ^ bits);
+        EXPECT_THAT(outcome(changed), testing::AnyOf("no error", HasSubstr("/data")));
+      }
+    }
+  }
+}
 
 TextDialect any_dialect() {
   const auto pick = [](auto... choices) { return *rc::gen::resize(100, rc::gen::element(choices...)); };

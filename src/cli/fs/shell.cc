@@ -45,7 +45,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"put", kPutFlags, "LOCAL... [DESTINATION]", 1, kAny, put, "Copy from this machine, or from standard input (-)"},
     {"rm", "f r R skipTrash safely", "PATH...", 1, kAny, remove, "Remove; -r directories too, -f allows no match"},
     {"test", "d e f s z", "PATH", 1, 1, test, "Exit 0 if it is a directory, exists, is a file, is not empty, is empty"},
-    {"text", "ignoreCrc", "SOURCE...", 1, kAny, text, "Print files, decoding compression, ORC and Parquet"},
+    {"text", "ignoreCrc", "SOURCE...", 1, kAny, text, "Print files, decoding compression, ORC, Parquet and Avro"},
     {"touchz", "", "PATH...", 1, kAny, touch_empty, "Make empty files"},
 });
 

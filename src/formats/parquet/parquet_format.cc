@@ -17,8 +17,8 @@
 #include "core/arrow_status.h"
 #include "core/value_format.h"
 #include "formats/columnar.h"
+#include "formats/foreign_types.h"
 #include "formats/format.h"
-#include "formats/parquet/foreign_types.h"
 #include "formats/parquet/writer.h"
 
 namespace ladle {

@@ -8,7 +8,14 @@ import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet
 
-FORMAT_FLAGS = {"text": "--as-textfile", "parquet": "--as-parquetfile", "orc": "--as-orcfile"}
+from . import avro
+
+FORMAT_FLAGS = {
+    "text": "--as-textfile",
+    "parquet": "--as-parquetfile",
+    "orc": "--as-orcfile",
+    "avro": "--as-avrodatafile",
+}
 FORMATS = tuple(FORMAT_FLAGS)
 COLUMNAR = ("parquet", "orc")
 
@@ -50,7 +57,7 @@ def ids(directory: str | Path = "out") -> list[int]:
 
 
 def file_ids(path: Path) -> list[int]:
-    if path.suffix in (".parquet", ".orc"):
+    if path.suffix in (".parquet", ".orc", ".avro"):
         return read_file(path).column(0).to_pylist()
     return [int(line.partition(",")[0]) for line in file_text(path).splitlines()]
 
@@ -60,10 +67,12 @@ def up_to(count: int) -> list[int]:
 
 
 def read_file(path: Path) -> pa.Table:
-    """A Parquet or ORC file, whatever its name."""
+    """A Parquet, ORC or Avro file, whatever its name."""
     with path.open("rb") as file:
-        is_orc = file.read(3) == b"ORC"
-    return pa.orc.read_table(path) if is_orc else pa.parquet.ParquetFile(path).read()
+        magic = file.read(3)
+    if magic == b"Obj":
+        return avro.read_table(path)
+    return pa.orc.read_table(path) if magic == b"ORC" else pa.parquet.ParquetFile(path).read()
 
 
 def read_table(directory: str | Path = "out") -> pa.Table:
@@ -91,6 +100,9 @@ def write(path: str | Path, content: str | bytes) -> Path:
 
 
 def write_table(path: str | Path, table: pa.Table, file_format: str, **options) -> Path:
+    if file_format == "avro":
+        names = {kind: name for name, kind in reversed(avro.TYPES.items())}
+        return avro.write(path, {field.name: names[field.type] for field in table.schema}, table_rows(table), **options)
     path = write(path, b"")
     {"parquet": pa.parquet, "orc": pa.orc}[file_format].write_table(table, path, **options)
     return path

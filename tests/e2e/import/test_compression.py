@@ -2,8 +2,8 @@
 
 import bz2
 import gzip
+import sys
 import zlib
-from pathlib import Path
 
 import pyarrow.orc
 import pyarrow.parquet
@@ -52,16 +52,58 @@ def test_unknown_codec_is_refused(ladle, numbers):
     assert files.tree() == {}
 
 
-@pytest.mark.parametrize(("codec", "suffix"), [("snappy", ".snappy"), ("lz4", ".lz4")])
-def test_hadoops_own_classes_read_and_write_its_blocks(ladle, numbers, spark, codec, suffix):
-    ladle.run(importing(numbers), "-m", 1, "--compression-codec", codec)
+# Hadoop's own zstd needs its native library, and its LZO is a separate GPL project. Spark ships these in their place.
+HADOOP_CODECS = {
+    "gzip": (".gz", "org.apache.hadoop.io.compress.GzipCodec"),
+    "deflate": (".deflate", "org.apache.hadoop.io.compress.DefaultCodec"),
+    "bzip2": (".bz2", "org.apache.hadoop.io.compress.BZip2Codec"),
+    "snappy": (".snappy", "org.apache.hadoop.io.compress.SnappyCodec"),
+    "lz4": (".lz4", "org.apache.hadoop.io.compress.Lz4Codec"),
+    "zstd": (".zst", "io.airlift.compress.zstd.ZstdCodec"),
+    "lzop": (".lzo", "io.airlift.compress.lzo.LzopCodec"),
+}
+WITH_LZOP = {"PATH": f"{sys.prefix}/bin"}
+
+
+@pytest.mark.parametrize("name", HADOOP_CODECS)
+def test_hadoops_classes_read_and_write_each_codec(ladle, numbers, spark, name):
+    suffix, java_class = HADOOP_CODECS[name]
+    ladle.env |= WITH_LZOP
+    ladle.run(importing(numbers), "-m", 1, "--compression-codec", name)
     assert files.names() == ["_SUCCESS", f"part-m-00000{suffix}"]
-    lines = spark.read.text(str(Path("out").resolve()))
-    lines.write.text(str(Path("in").resolve()), compression=codec)
-    numbers.execute("DELETE FROM t")
-    ladle.run(exporting(numbers))
+
+    java, hadoop = spark._jvm.java, spark._jvm.org.apache.hadoop
+    settings = hadoop.conf.Configuration()
+    settings.setInt("io.compression.codec.lzo.buffersize", 256 << 10)  # As in lzop and hadoop-lzo.
+    codec = hadoop.util.ReflectionUtils.newInstance(settings.getClassByName(java_class), settings)
+    written = files.write(f"in/theirs{suffix}", b"")
+    ours = codec.createInputStream(java.io.FileInputStream(str(files.parts()[0].resolve())))
+    theirs = codec.createOutputStream(java.io.FileOutputStream(str(written.resolve())))
+    hadoop.io.IOUtils.copyBytes(ours, theirs, 4096, True)
+    ladle.run(exporting(numbers), "--replace")
     assert numbers.contents() == [(key,) for key in files.up_to(100_000)]
 
-    [written] = Path("in").glob("part-*")
     written.write_bytes(written.read_bytes()[:-9])
     assert written.name in ladle.fail(exporting(numbers), "--replace").error
+
+
+def test_lzop_is_named_if_it_is_missing_or_fails(ladle, numbers, tmp_path):
+    command = [*importing(numbers), "--compression-codec", "com.hadoop.compression.lzo.LzopCodec"]
+    ladle.fail(command, env={"PATH": str(tmp_path)}).mentions("lzop", "PATH")
+    files.write(tmp_path / "lzop", "#!/bin/sh\necho out of memory >&2; exit 1").chmod(0o755)
+    ladle.fail(command, env={"PATH": str(tmp_path)}).mentions("lzop", "out of memory")
+    assert files.tree() == {}
+
+
+def test_an_lzo_table_is_read_past_its_indexes_and_written_with_lzop(ladle, hiveql, numbers):
+    ladle.env |= WITH_LZOP
+    ladle.run(importing(numbers), "-m", 1, "--compression-codec", "lzop")
+    files.write("out/part-m-00000.lzo.index", bytes(8))
+    hiveql(
+        "CREATE TABLE t (id int) STORED AS INPUTFORMAT 'com.hadoop.mapred.DeprecatedLzoTextInputFormat' "
+        "OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'",
+        "LOAD DATA INPATH 'out' INTO TABLE t",
+        "INSERT INTO t VALUES (0)",
+    )
+    assert hiveql("SELECT count(*), min(id) FROM t") == ["100001\t0"]
+    assert [path.suffix for path in hiveql.directory("t").glob("[!.]*")] == [".lzo", ".lzo"]

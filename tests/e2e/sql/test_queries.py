@@ -37,7 +37,7 @@ REFUSED = {
     "select nn from t": "unknown column nn",
     "update t set n = 1": "UPDATE",
     "create view v as select 1": "CREATE VIEW",
-    "create table u (n int) stored as avro": "avro",
+    "create table u (n int) stored as rcfile": "rcfile",
 }
 
 # Hive's answers, where Spark answers otherwise.

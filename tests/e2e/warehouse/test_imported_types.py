@@ -41,6 +41,21 @@ def test_postgres_comments_carry_over(ladle, hive, postgres):
             "1709251199000",
         ),
         (
+            ["--hive-import", "--as-avrodatafile"],
+            "int boolean int bigint float string bigint bigint string",
+            "1709251199000",
+        ),
+        (
+            ["--hive-import", "--as-avrodatafile", "-Dsqoop.avro.logical_types.decimal.enable=true"],
+            "int boolean int bigint float decimal(20,2) bigint bigint string",
+            "1709251199000",
+        ),
+        (
+            ["--hive-import", "--as-orcfile"],
+            "int boolean int bigint float decimal(20,2) string string string",
+            "2024-02-29 23:59:59.0",
+        ),
+        (
             ["--hcatalog-table", "t", "--create-hcatalog-table"],
             "int boolean int bigint float decimal(20,2) string string varchar(9)",
             "2024-02-29 23:59:59.0",
@@ -52,6 +67,12 @@ def test_sqoop_types(ladle, hive, mysql, flags, types, moment):
     ladle.run("import", mysql, "--table", "t", "--sqoop-types", flags)
     assert " ".join(hive.types().values()) == types
     assert hive.rows(columns="x, flag") == [(moment, "true")]
+
+
+def test_sqoop_types_make_a_time_of_day_milliseconds_in_parquet(ladle, hive, postgres):
+    postgres.create("clock time", [("00:01:02.5",)])
+    ladle.run(hive_importing(postgres), "--as-parquetfile", "--sqoop-types")
+    assert hive.stored_rows() == [(62_500,)]
 
 
 @pytest.mark.parametrize(("column", "value"), [("DECIMAL(20,2)", "123456789012345678.91"), ("TINYINT(1)", "2")])

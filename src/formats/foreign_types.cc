@@ -1,4 +1,4 @@
-#include "formats/parquet/foreign_types.h"
+#include "formats/foreign_types.h"
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/array_decimal.h>
@@ -6,6 +6,7 @@
 #include <arrow/array/util.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/calendar.h"
@@ -21,7 +22,11 @@ namespace {
 using arrow::Type;
 
 int64_t to_micros(int64_t value, arrow::TimeUnit::type unit, int64_t row, const ProblemReporter& reporter) {
-  if (unit == arrow::TimeUnit::MILLI) return static_cast<int64_t>(static_cast<uint64_t>(value) * 1000);
+  if (unit == arrow::TimeUnit::MILLI) {
+    const int64_t held = std::clamp(value, INT64_MIN / 2000, INT64_MAX / 2000);
+    if (held != value) reporter.report(row, Loss::refused, std::to_string(value), "is not a time in milliseconds");
+    return held * 1000;
+  }
   if (unit != arrow::TimeUnit::NANO) return value;
   if (value % 1000 != 0) reporter.report(row, Loss::rounding, std::to_string(value), "is finer than a microsecond");
   return floor_divide(value, 1000);

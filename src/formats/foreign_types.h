@@ -14,7 +14,7 @@ struct ForeignConventions {
   std::optional<TimeZone> shifted_from;  // Zone-less timestamps were moved from this zone to UTC.
 };
 
-// The type of ours that holds the values of any Arrow type that a Parquet file yields. Throws if there is none.
+// The type of ours that holds the values of any Arrow type that a Parquet or Avro file yields. Throws if there is none.
 TypePtr native_type(const TypePtr& type);
 
 ArrayPtr to_native(const ArrayPtr& array, const ForeignConventions& conventions, const ProblemReporter& reporter);

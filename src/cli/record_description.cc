@@ -1,0 +1,71 @@
+#include "cli/record_description.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "cli/text_options.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/strings.h"
+#include "publish/manifest.h"
+
+namespace ladle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+}  // namespace
+
+// Each half is a manifest with no files, and has a manifest's format version.
+std::string RecordDescription::to_json() const {
+  const auto half = [&](const TextDialect& dialect) {
+    return Json::parse(Manifest{.spec = {.dialect = dialect}, .columns = columns}.to_json());
+  };
+  Json json = {{"written", half(written)}, {"read", half(read)}};
+  if (written.line_break_replacement) json["line_break_replacement"] = *written.line_break_replacement;
+  return json.dump(2) + "\n";
+}
+
+RecordDescription RecordDescription::load(const std::string& path) {
+  try {
+    const std::string text = Location::local(path).read_all();
+    if (text.starts_with("PK")) {
+      fail("its delimiters and null texts are compiled into Java; run codegen again with ladle, or give them as flags");
+    }
+    const Json json = Json::parse(text);
+    const Manifest written = Manifest::from_json(json.at("written").dump());
+    RecordDescription description{written.columns, written.spec.dialect,
+                                  Manifest::from_json(json.at("read").dump()).spec.dialect};
+    description.written.verbatim = description.read.verbatim = false;
+    if (json.contains("line_break_replacement"))
+      description.written.line_break_replacement = json["line_break_replacement"];
+    return description;
+  } catch (const std::exception& error) {
+    fail("cannot use --jar-file {}: {}", path, on_one_line(error.what()));
+  }
+}
+
+std::string class_name(const Arguments& arguments, const std::string& table) {
+  return arguments.value("class-name").value_or(table.empty() ? "QueryResult" : table);
+}
+
+std::string write_generated_file(const Arguments& arguments, std::string_view flag, const std::string& name,
+                                 std::string_view content) {
+  if (name.find('/') != std::string::npos) fail("{} is no file name; use --class-name", show(name));
+  const Location directory = Location::local(arguments.value(flag).value_or(arguments.value("outdir").value_or(".")));
+  directory.make_directories();
+  std::string path = (directory / name).path();
+  std::ofstream file(path);
+  if (!(file << content).flush()) fail_with_errno("write", path);
+  return path;
+}
+
+void write_record_description(const Arguments& arguments, const Columns& columns, const std::string& table) {
+  const TextDialect written = output_dialect(arguments);
+  const RecordDescription description{columns, written, input_dialect(arguments, written)};
+  // Scripts take the path from this line.
+  log::info("orm.CompilationManager", "Writing jar file: {}",
+            write_generated_file(arguments, "bindir", class_name(arguments, table) + ".jar", description.to_json()));
+}
+
+}  // namespace ladle

@@ -1,0 +1,161 @@
+#include "formats/avro/schema.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "core/type_names.h"
+#include "formats/foreign_types.h"
+
+namespace ladle::avro {
+namespace {
+
+using Json = nlohmann::json;
+using Kind = Schema::Kind;
+
+// Each reference to a named type copies it, so a short text could stand for a huge tree.
+constexpr int kMostTypes = 200'000;
+
+class Parser {
+ public:
+  explicit Parser(bool has_wall_clocks) : has_wall_clocks_(has_wall_clocks) {}
+
+  // A type that refers to itself ends at the limit on depth.
+  Schema parse(const Json& json, const std::string& space, int depth) {
+    if (depth > 2 * kMaxTypeNesting) fail("its schema is recursive, or nests more than {} deep", kMaxTypeNesting);
+    if (++types_ > kMostTypes) fail("its schema has more than {} types", kMostTypes);
+    if (json.is_array()) return parse_union(json, space, depth);
+    const Json& type = json.is_object() ? json.at("type") : json;
+    if (!type.is_string()) return parse(type, space, depth + 1);
+    const auto& name = type.get_ref<const std::string&>();
+    Schema schema;
+    if (name == "record" || name == "error" || name == "enum" || name == "fixed") {
+      schema = parse_named(json, name, space, depth);
+    } else if (name == "array" || name == "map") {
+      const bool is_array = name == "array";
+      schema.kind = is_array ? Kind::array : Kind::map;
+      const TypePtr item =
+          schema.children.emplace_back(parse(json.at(is_array ? "items" : "values"), space, depth + 1)).type;
+      schema.type = is_array ? arrow::list(item) : arrow::map(arrow::utf8(), item);
+    } else if (const auto primitive = primitives().find(name); primitive != primitives().end()) {
+      std::tie(schema.kind, schema.type) = primitive->second;
+    } else {
+      auto defined = named_.find(space + "." + name);
+      if (defined == named_.end()) defined = named_.find(name.find('.') == std::string::npos ? "." + name : name);
+      if (defined == named_.end()) fail("its schema has the unknown type {}", show(name));
+      return parse(*defined->second.first, defined->second.second, depth);
+    }
+    if (TypePtr logical = json.is_object() ? logical_type(json, schema) : nullptr) schema.type = std::move(logical);
+    return schema;
+  }
+
+ private:
+  static const std::map<std::string, std::pair<Kind, TypePtr>>& primitives() {
+    static const std::map<std::string, std::pair<Kind, TypePtr>> types = {
+        {"null", {Kind::null, arrow::null()}},        {"boolean", {Kind::boolean, arrow::boolean()}},
+        {"int", {Kind::int32, arrow::int32()}},       {"long", {Kind::int64, arrow::int64()}},
+        {"float", {Kind::float32, arrow::float32()}}, {"double", {Kind::float64, arrow::float64()}},
+        {"bytes", {Kind::bytes, arrow::binary()}},    {"string", {Kind::bytes, arrow::utf8()}},
+    };
+    return types;
+  }
+
+  // As in Spark, a union of several types besides null is a struct, of which each row fills one member.
+  Schema parse_union(const Json& json, const std::string& space, int depth) {
+    Schema schema{.kind = Kind::choice};
+    arrow::FieldVector members;
+    for (const Json& branch : json) {
+      const Schema& child = schema.children.emplace_back(parse(branch, space, depth + 1));
+      if (child.kind != Kind::null)
+        members.push_back(arrow::field("member" + std::to_string(members.size()), child.type));
+    }
+    schema.type = members.empty() ? arrow::null() : members.size() == 1 ? members[0]->type() : arrow::struct_(members);
+    return schema;
+  }
+
+  Schema parse_named(const Json& json, const std::string& kind, const std::string& outer_space, int depth) {
+    std::string full_name = json.at("name");
+    if (full_name.find('.') == std::string::npos) {
+      const auto own = json.find("namespace");
+      full_name = (own != json.end() && own->is_string() ? own->get<std::string>() : outer_space) + "." + full_name;
+    }
+    const std::string space = full_name.substr(0, full_name.rfind('.'));
+    named_.try_emplace(full_name, &json, outer_space);
+    if (kind == "enum") return {.kind = Kind::symbol, .type = arrow::utf8(), .symbols = json.at("symbols")};
+    if (kind == "fixed") return {.kind = Kind::fixed, .type = arrow::binary(), .size = json.at("size")};
+    Schema record{.kind = Kind::record};
+    arrow::FieldVector fields;
+    for (const Json& field : json.at("fields")) {
+      Schema& child = record.children.emplace_back(parse(field.at("type"), space, depth + 1));
+      child.name = field.at("name");
+      child.column_name = field.value("columnName", child.name);
+      child.has_substitute = field.contains("aliases") || (field.contains("default") && !field["default"].is_null());
+      fields.push_back(arrow::field(child.name, child.type));
+    }
+    if (fields.empty()) fail("its schema has a record with no fields");
+    record.type = arrow::struct_(fields);
+    return record;
+  }
+
+  // Null if there is none. As the specification asks, an unknown one is passed over.
+  TypePtr logical_type(const Json& json, const Schema& schema) const {
+    using arrow::TimeUnit;
+    const std::string name = json.value("logicalType", "");
+    if (name == "decimal" && schema.type->id() == arrow::Type::BINARY) return decimal_type(json);
+    if (name == "date" && schema.kind == Kind::int32) return arrow::date32();
+    if (name == "time-millis" && schema.kind == Kind::int32) return arrow::time32(TimeUnit::MILLI);
+    if (schema.kind != Kind::int64) return nullptr;
+    if (name == "time-micros") return arrow::time64(TimeUnit::MICRO);
+    for (const auto& [word, unit] : {std::pair<std::string, TimeUnit::type>("millis", TimeUnit::MILLI),
+                                     {"micros", TimeUnit::MICRO},
+                                     {"nanos", TimeUnit::NANO}}) {
+      if (name == "timestamp-" + word) return arrow::timestamp(unit, has_wall_clocks_ ? "" : "UTC");
+      if (name == "local-timestamp-" + word) return arrow::timestamp(unit);
+    }
+    return nullptr;
+  }
+
+  static TypePtr decimal_type(const Json& json) {
+    const auto number = [&](const char* key) -> int64_t {
+      const auto value = json.find(key);
+      if (value == json.end()) return 0;
+      return value->is_string() ? to_integer(value->get<std::string>()).value_or(-1) : value->get<int64_t>();
+    };
+    const int64_t scale = number("scale");
+    const int64_t precision = std::min<int64_t>(number("precision"), arrow::Decimal256Type::kMaxPrecision);
+    if (precision < 1 || scale < 0 || scale > precision) {
+      fail("decimal({},{}) is not supported", number("precision"), scale);
+    }
+    const auto make = precision > kMaxDecimalDigits ? arrow::decimal256 : arrow::decimal128;
+    return make(static_cast<int32_t>(precision), static_cast<int32_t>(scale));
+  }
+
+  bool has_wall_clocks_;
+  int types_ = 0;
+  std::map<std::string, std::pair<const Json*, std::string>> named_;  // With the namespace around each.
+};
+
+}  // namespace
+
+Schema parse_schema(std::string_view json, bool has_wall_clocks) {
+  try {
+    Schema schema = Parser(has_wall_clocks).parse(Json::parse(json), "", 0);
+    if (schema.kind != Kind::record) fail("its rows are not records");
+    return schema;
+  } catch (const Json::exception& error) {
+    fail("its schema is not valid: {}", on_one_line(error.what()));
+  }
+}
+
+Columns columns_of(const Schema& record) {
+  Columns columns;
+  for (const Schema& field : record.children) columns.push_back({.name = field.name, .type = native_type(field.type)});
+  return columns;
+}
+
+}  // namespace ladle::avro

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/column.h"
+
+namespace ladle::avro {
+
+// A type of an Avro schema, with its references to named types resolved.
+struct Schema {
+  enum class Kind : uint8_t {
+    null,
+    boolean,
+    int32,
+    int64,
+    float32,
+    float64,
+    bytes,
+    fixed,
+    symbol,
+    array,
+    map,
+    record,
+    choice
+  };
+
+  Kind kind = Kind::null;
+  // What its values mean. It may be a type that `to_native` has yet to convert, such as a time in milliseconds.
+  TypePtr type;
+  int64_t size = 0;                  // Of a fixed.
+  std::vector<std::string> symbols;  // Of an enum.
+  std::vector<Schema> children;      // A record's fields, a union's branches, or the items of an array or map.
+
+  // Of a record's field.
+  std::string name;
+  std::string column_name;  // As the database spelled it.
+  // A file that lacks the field would not give NULL for it, since it has another default or an alias.
+  bool has_substitute = false;
+};
+
+// Throws unless the text is the schema of a record. With `has_wall_clocks`, timestamps are given no zone.
+Schema parse_schema(std::string_view json, bool has_wall_clocks = false);
+
+// One for each field of a record, under its `name`.
+Columns columns_of(const Schema& record);
+
+}  // namespace ladle::avro

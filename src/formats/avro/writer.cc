@@ -1,0 +1,198 @@
+#include "formats/avro/writer.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <bit>
+#include <random>
+#include <utility>
+
+#include "core/calendar.h"
+#include "core/column_view.h"
+#include "formats/avro/block_codec.h"
+#include "formats/avro/container.h"
+#include "formats/avro/description.h"
+#include "formats/timestamp_check.h"
+
+namespace ladle::avro {
+namespace {
+
+using arrow::Type;
+
+constexpr size_t kBlockBytes = 128 << 10;
+// The indexes, as encoded, of the two branches of every union that `describe` gives.
+constexpr char kNullBranch = 0;
+constexpr char kValueBranch = 2;
+
+bool is_finer_than_millis(int64_t micros) { return micros % 1000 != 0; }
+
+// In as few bytes of big-endian two's complement as hold it. Writes up to 17.
+[[gnu::always_inline]] inline char* put_decimal(char* out, Int128 value) {
+  const auto magnitude = static_cast<UInt128>(value ^ (value >> 127));
+  const auto high = static_cast<uint64_t>(magnitude >> 64);
+  const int bits = high == 0 ? std::bit_width(static_cast<uint64_t>(magnitude)) : 64 + std::bit_width(high);
+  const int size = bits / 8 + 1;
+  const UInt128 aligned = static_cast<UInt128>(value) << (128 - 8 * size);
+  const uint64_t halves[] = {__builtin_bswap64(static_cast<uint64_t>(aligned >> 64)),
+                             __builtin_bswap64(static_cast<uint64_t>(aligned))};
+  *out = static_cast<char>(2 * size);
+  std::memcpy(out + 1, halves, sizeof(halves));
+  return out + 1 + size;
+}
+
+// Encodes the values of one array.
+class Encoder {
+ public:
+  Encoder(ArrayPtr array, bool in_millis) : array_(std::move(array)), view_(*array_), in_millis_(in_millis) {
+    const bool is_struct = view_.type() == Type::STRUCT;
+    for (const ArrayPtr& child : array_->child_data) {
+      const int64_t first = is_struct ? array_->offset : view_.offsets()[0];
+      children_.emplace_back(child->Slice(first, is_struct ? view_.rows() : view_.offsets()[view_.rows()] - first),
+                             in_millis);
+    }
+  }
+
+  // Room for all of its values.
+  size_t most_bytes() const {
+    constexpr size_t kMostScalarBytes = 18;
+    size_t bytes = view_.rows() * kMostScalarBytes + (view_.holds_bytes() ? view_.bytes(0, view_.rows()).size() : 0);
+    for (const Encoder& child : children_) bytes += child.most_bytes();
+    return bytes;
+  }
+
+  [[gnu::always_inline]] char* put(char* out, int64_t row) const {
+    const bool is_null = view_.is_null(row);
+    *out++ = is_null ? kNullBranch : kValueBranch;
+    if (is_null) return out;
+    switch (view_.type()) {
+      case Type::BOOL:
+        *out = static_cast<char>(view_.boolean(row));
+        return out + 1;
+      case Type::INT8:
+      case Type::INT16:
+        return put_long(out, view_.integer(row));
+      case Type::INT32:
+      case Type::DATE32:
+        return put_long(out, view_.value<int32_t>(row));
+      case Type::INT64:
+        return put_long(out, view_.value<int64_t>(row));
+      case Type::TIMESTAMP:
+        return put_long(out, in_millis_ ? floor_divide(view_.value<int64_t>(row), 1000) : view_.value<int64_t>(row));
+      case Type::FLOAT:
+        return put_raw(out, view_.value<uint32_t>(row));
+      case Type::DOUBLE:
+        return put_raw(out, view_.value<uint64_t>(row));
+      case Type::DECIMAL128:
+        return put_decimal(out, view_.value<Int128>(row));
+      case Type::STRING:
+      case Type::BINARY:
+        return put_bytes(out, view_.bytes(row));
+      default:
+        return put_nested(out, row);
+    }
+  }
+
+ private:
+  template <typename T>
+  static char* put_raw(char* out, T value) {
+    std::memcpy(out, &value, sizeof(value));
+    return out + sizeof(value);
+  }
+
+  [[gnu::noinline]] char* put_nested(char* out, int64_t row) const {
+    if (view_.type() == Type::STRUCT) {
+      for (const Encoder& field : children_) out = field.put(out, row);
+      return out;
+    }
+    const int64_t begin = view_.offsets()[row] - view_.offsets()[0];
+    const int64_t end = view_.offsets()[row + 1] - view_.offsets()[0];
+    const Encoder& items = children_[0];
+    if (end > begin) out = put_long(out, end - begin);
+    for (int64_t item = begin; item < end; ++item) {
+      if (view_.type() == Type::MAP) out = put_bytes(out, items.children_[0].view_.bytes(item));
+      out = (view_.type() == Type::MAP ? items.children_[1] : items).put(out, item);
+    }
+    return put_long(out, 0);
+  }
+
+  ArrayPtr array_;
+  ColumnView view_;
+  bool in_millis_;
+  std::vector<Encoder> children_;
+};
+
+class Writer final : public BatchWriter {
+ public:
+  Writer(const FormatSpec& spec, const Columns& columns, OutputFile& file, Losses& losses)
+      : names_(names_of(columns)),
+        for_hive_table_(spec.for_hive_table),
+        codec_(spec.codec.value_or(Codec::none)),
+        file_(file),
+        losses_(losses) {
+    std::random_device random;
+    while (std::ssize(marker_) < kMarkerBytes) marker_ += static_cast<char>(random());
+    Header header{.marker = marker_};
+    header.metadata["avro.schema"] = describe(columns, spec.table, for_hive_table_);
+    header.metadata["avro.codec"] = BlockCodec::name_of(spec.codec.value_or(Codec::none));
+    // These tell Hive not to shift old dates to the Julian calendar, nor wall-clock times to its own zone.
+    header.metadata["writer.proleptic"] = "true";
+    if (for_hive_table_) header.metadata["writer.time.zone"] = "UTC";
+    frame_.append(header.to_bytes());
+  }
+
+  void write(Batch& batch) override {
+    std::vector<Encoder> encoders;
+    size_t most_bytes = 0;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      most_bytes += encoders.emplace_back(batch.columns[i], /*in_millis=*/for_hive_table_).most_bytes();
+      if (!for_hive_table_) continue;
+      report_timestamps(*batch.columns[i], is_finer_than_millis, ProblemReporter(losses_, batch.problems, names_[i]),
+                        "is finer than the millisecond that Hive keeps in Avro; use ORC or Parquet");
+    }
+    if (!batch.problems.empty()) return;
+    block_.reserve(most_bytes);
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      char* out = block_.data() + block_.size();
+      for (const Encoder& encoder : encoders) out = encoder.put(out, row);
+      block_.commit(out);
+      ++rows_;
+      if (block_.size() >= kBlockBytes) write_block();
+    }
+  }
+
+  void finish() override {
+    if (rows_ > 0) write_block();
+    file_.write(frame_.view());
+  }
+
+ private:
+  void write_block() {
+    const std::string_view stored = codec_.compress(block_.view());
+    frame_.commit(put_long(put_long(frame_.reserve(2 * kMaxLongBytes), std::exchange(rows_, 0)), std::ssize(stored)));
+    file_.write(frame_.view());
+    file_.write(stored);
+    block_.clear();
+    frame_.clear();
+    frame_.append(marker_);
+  }
+
+  std::vector<std::string> names_;
+  bool for_hive_table_;
+  BlockCodec codec_;
+  OutputFile& file_;
+  Losses& losses_;
+  std::string marker_;
+  ByteBuffer frame_;  // What goes before the next block's rows.
+  ByteBuffer block_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
+                                         Losses& losses) {
+  return std::make_unique<Writer>(spec, columns, file, losses);
+}
+
+}  // namespace ladle::avro

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/batch.h"
+
+namespace ladle {
+
+// Reports as rounded each timestamp in the array, at any depth, that a format would change.
+void report_timestamps(const arrow::ArrayData& array, bool (*would_change)(int64_t micros),
+                       const ProblemReporter& reporter, std::string_view reason);
+
+}  // namespace ladle

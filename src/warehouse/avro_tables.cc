@@ -1,0 +1,101 @@
+#include "warehouse/avro_tables.h"
+
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
+#include <algorithm>
+
+#include "catalog/table_format.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/strings.h"
+#include "formats/avro/avro_file.h"
+#include "storage/copy.h"
+
+namespace ladle {
+namespace {
+
+using arrow::Type;
+
+std::optional<avro::Schema> own_schema(const Cluster& cluster, const HiveTable& table) {
+  const auto setting = avro_schema_setting(table);
+  if (!setting) return std::nullopt;
+  const auto& [key, value] = *setting;
+  try {
+    return avro::parse_schema(key.ends_with(".url") ? cluster.resolve(value).read_all() : value);
+  } catch (const Error& error) {
+    fail("cannot use the {} of table {}: {}", key, table.name.to_string(), error.what());
+  }
+}
+
+std::vector<FieldSchema> fields_of(const avro::Schema& schema) {
+  std::vector<FieldSchema> fields;
+  for (const Column& column : columns_of(schema)) fields.push_back(field_of(column));
+  return fields;
+}
+
+// Hive goes by the bytes' own type, so it takes any time for milliseconds, and a number for no other kind of value.
+bool hive_reads_as(const arrow::DataType& stored, const arrow::DataType& wanted) {
+  if (stored.id() == Type::NA) return true;
+  if (wanted.id() == Type::TIMESTAMP) {
+    return stored.id() == Type::INT64 ||
+           (stored.id() == Type::TIMESTAMP && !zone_of(stored).empty() &&
+            static_cast<const arrow::TimestampType&>(stored).unit() == arrow::TimeUnit::MILLI);
+  }
+  if (stored.id() == Type::INT32) return arrow::is_numeric(wanted.id());
+  if (stored.id() == Type::INT64 || stored.id() == Type::FLOAT)
+    return stored.id() == wanted.id() || wanted.id() == Type::DOUBLE;
+  if (stored.id() != wanted.id() || stored.num_fields() != wanted.num_fields()) return false;
+  return std::ranges::equal(stored.fields(), wanted.fields(), [](const auto& a, const auto& b) {
+    return a->name() == b->name() && hive_reads_as(*a->type(), *b->type());
+  });
+}
+
+}  // namespace
+
+void take_columns_from_avro_schema(const Cluster& cluster, HiveTable& table) {
+  if (const auto schema = own_schema(cluster, table)) table.storage.columns = fields_of(*schema);
+}
+
+void require_columns_to_match_avro_schema(const Cluster& cluster, const HiveTable& table,
+                                          std::span<const InputFile> files) {
+  const auto schema = own_schema(cluster, table);
+  if (!schema) return;
+  const std::vector<std::string> names = names_of(fields_of(*schema));
+  if (names != names_of(table.storage.columns)) {
+    fail(
+        "the Avro schema of table {} has the columns ({}), but the catalog has ({}); run ALTER TABLE {} UPDATE COLUMNS "
+        "in Hive, or create the table again",
+        table.name.to_string(), join(names, ", "), join(names_of(table.storage.columns), ", "), table.name.to_string());
+  }
+  if (std::ranges::none_of(schema->children, &avro::Schema::has_substitute)) return;
+  parallel_for(files.size(), kParallelFiles, [&](size_t i) {
+    if (files[i].size == 0) return;
+    const avro::Schema stored = avro::AvroFile::open(files[i].location, files[i].size).schema;
+    for (const avro::Schema& field : schema->children) {
+      if (!field.has_substitute || std::ranges::count(stored.children, field.name, &avro::Schema::name) > 0) continue;
+      fail("{} has no field {}, and the default or alias that table {} has for it is not supported",
+           files[i].location.to_string(), field.name, table.name.to_string());
+    }
+  });
+}
+
+bool hive_reads_avro_rightly(const InputFile& file, const HiveTable& table) {
+  const avro::AvroFile stored = avro::AvroFile::open(file.location, file.size);
+  const std::vector<avro::Schema>& fields = stored.schema.children;
+  // Hive's own files say their zone, which makes their times wall-clock ones to us.
+  const avro::Schema as_hive_sees_it = avro::parse_schema(stored.schema_text);
+  const Columns columns = data_columns(table);
+  const auto positions = match_columns(names_of(columns_of(stored.schema)), names_of(columns));
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const auto position = positions ? (*positions)[i] : find_name(names_of(columns), fields[i].name);
+    if (!position) continue;
+    // Names must be equal even in case, which only a table's own schema keeps.
+    const Column& column = columns[*position];
+    if ((avro_schema_setting(table) ? to_lower(fields[i].name) : fields[i].name) != column.name) return false;
+    if (!hive_reads_as(*as_hive_sees_it.children[i].type, *column.type)) return false;
+  }
+  return true;
+}
+
+}  // namespace ladle

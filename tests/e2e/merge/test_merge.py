@@ -1,0 +1,110 @@
+"""`merge` puts new rows in the place of old ones, and loses no other."""
+
+from pathlib import Path
+
+import pytest
+
+from harness import avro, files
+from harness.commands import importing, querying
+
+MERGE = ["merge", "--new-data", "new", "--onto", "old", "--target-dir", "out"]
+BY_ID = [*MERGE, "--merge-key", "id"]
+BARE = [*BY_ID, "--columns", "id,s"]
+
+
+def sides(old: str, new: str) -> None:
+    files.write("old/part-m-00000", old)
+    files.write("new/part-m-00000", new)
+
+
+@pytest.mark.parametrize("file_format", files.FORMATS)
+def test_the_result_is_what_a_fresh_import_gives(ladle, mysql, file_format):
+    mysql.create("id INT PRIMARY KEY, s VARCHAR(9), flag TINYINT(1), m DECIMAL(9,2), at TIMESTAMP(3) NULL, b BLOB")
+    mysql.generate("n, NULLIF(n % 7, 0), n % 2, n / 4, '2020-01-02 03:04:05.678', 'ab'", 30_000)
+    flags = [files.FORMAT_FLAGS[file_format], "--fields-terminated-by", "|"]
+    ladle.run(importing(mysql, target="old"), flags)
+    mysql.execute("UPDATE t SET s = 'new', m = NULL WHERE id % 100 = 0", "INSERT INTO t (id, s) VALUES (0, 'new')")
+    ladle.run(importing(mysql, target="new"), flags, "--where", "s = 'new'")
+    ladle.run(importing(mysql, target="fresh"), flags)
+
+    report = ladle.report(BY_ID, "--class-name", "t", "--jar-file", "absent.jar")
+    assert (report["rows"], report["replaced"]) == (30_001, 300)
+    assert [name.partition(".")[0] for name in files.names()] == ["_SUCCESS", "part-r-00000"]
+    read = files.lines if file_format == "text" else files.read_rows
+    assert read("out") == read("fresh")
+    assert files.manifest("out")["columns"] == files.manifest("fresh")["columns"]
+
+
+def test_the_sides_may_differ_in_format_order_and_types(ladle, sqlite):
+    sqlite.create("a INT, b TEXT, v TEXT", [(1, "x", "old"), (1, "y", "old"), (2, "x", "old")])
+    ladle.run(importing(sqlite, target="old"), "--as-parquetfile")
+    avro.write("new/a.avro", {"V": "string", "B": "string", "A": "string"}, [("new", "x", "1")])
+    ladle.run(MERGE, "--merge-key", "a,b", "-m", 2)
+    assert len(files.parts()) == 2
+    assert sorted(files.read_rows()) == [(1, "x", "new"), (1, "y", "old"), (2, "x", "old")]
+
+
+def test_a_side_with_another_column_is_refused(ladle, sqlite):
+    ladle.run(querying(sqlite, "SELECT 1 AS id", "old"))
+    ladle.run(querying(sqlite, "SELECT 1 AS id, 2 AS more", "new"))
+    ladle.fail(BY_ID).mentions("more")
+    assert not Path("out").exists()
+
+
+def test_text_with_no_manifest_passes_through(ladle):
+    sides("1\t\\N\n2\told\n3\tnull\n4\t\n", "2\t01,50\n")
+    ladle.fail(BY_ID).mentions("--columns", "--jar-file")
+    ladle.run(BARE, "--fields-terminated-by", r"\t")
+    assert files.text() == "1\t\\N\n3\tnull\n4\t\n2\t01,50\n"
+    assert not Path("out/.ladle").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("1,a\n", "2,b\n2,c\n", ["new/part-m-00000", "line 2", "--keep-last"]),
+        ("1,a\n1,b\n", "1,c\n", ["old/part-m-00000", "line 2", "--keep-last"]),
+        ("null,a\n", "null,b\n", ["NULL"]),
+        ("1,a\n2,b,c\n", "3,d\n", ["line 2"]),
+    ],
+)
+def test_a_row_that_could_be_lost_stops_the_merge(ladle, old, new, named):
+    sides(old, new)
+    before = files.tree()
+    ladle.fail(BARE).mentions(*named)
+    assert files.tree() == before
+
+
+def test_keep_last_takes_the_newest_version(ladle):
+    sides("1,a\n1,b\n2,c\n", "1,d\n")
+    files.write("new/part-m-00001", "1,e\n")
+    ladle.run(BARE, "--keep-last")
+    assert files.lines() == ["1,e", "2,c"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("1,a\n", ""), ("", "1,a\n"), ("", "")])
+def test_a_side_may_be_empty(ladle, old, new):
+    sides(old, new)
+    ladle.run(BARE)
+    assert files.text() == old + new
+
+
+def test_the_target_must_be_new_and_the_sides_must_exist(ladle):
+    ladle.fail(BARE).mentions("old")
+    sides("1,a\n", "1,b\n")
+    Path("out").mkdir()
+    ladle.fail(BARE).mentions("already exists")
+
+
+def test_keys_that_exceed_memory_go_to_disk(ladle, tmp_path):
+    padding = "x" * 100_000
+
+    def rows(keys: range, value: str) -> str:
+        return "".join(f"{key}{padding},{value}\n" for key in keys)
+
+    sides(rows(range(-2, 2), "old"), rows(range(2800), "new"))
+    ladle.fail(BARE, env={"TMPDIR": str(tmp_path / "absent")})
+    ladle.run(BARE, "--compression-codec", "zstd")
+    lines = ladle.run("fs", "-text", "out/part*").stdout.replace(padding, "").split()
+    assert lines == ["-2,old", "-1,old", *(f"{key},new" for key in range(2800))]
+    Path("new/part-m-00000").unlink()
