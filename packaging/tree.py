@@ -10,7 +10,12 @@ from pathlib import Path
 
 # See src/core/runtime.h.
 RUNTIME = "lib/ladle"
-PLUGINS = ("lib/mariadb/plugin/*.so", "lib/krb5/plugins/tls/k5tls.so", "lib/krb5/plugins/preauth/spake.so")
+PLUGINS = (
+    "lib/mariadb/plugin/*.so",
+    "lib/krb5/plugins/preauth/spake.so",
+    "lib/krb5/plugins/tls/k5tls.so",
+    "lib/libodbcinst.so.2",  # ODBC drivers link it.
+)
 DATA = ("share/zoneinfo/**/*", "ssl/cacert.pem")
 # Packages whose code is in the program itself.
 COMPILED_IN = ("fast_float", "libboost-headers", "nlohmann_json")
@@ -26,6 +31,7 @@ GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|pthread|resolv|rt|util))\.so\.\d")
 NOWHERE = b"/nonexistent"
 NEW_PREFIXES = (
     (b"/lib/krb5/plugins\0", b"$ORIGIN/.."),
+    (b"/lib/mariadb/plugin", b"$ORIGIN/../.."),  # For an ODBC driver, which gets our copy of the client library.
     (b"/etc/gss/", NOWHERE),  # The machine's mechanisms are built for its own Kerberos library.
     (b"/etc/krb5.conf", NOWHERE),  # The library also reads the real one.
     (b"/etc", b"/"),

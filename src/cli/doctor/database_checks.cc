@@ -27,6 +27,7 @@ class DatabaseChecks {
     const std::string name_cure = "check the database's name in --connect; ladle list-databases shows the names";
     const std::string limit_cure = "close other sessions, or raise the server's or the user's limit of connections";
     const std::initializer_list<Remedy> remedies = {
+        {"odbcinst.ini", "install the database's ODBC driver, and register it in /etc/odbcinst.ini or $ODBCSYSINI"},
         {"pg_hba.conf",
          "add this user, database and machine to the server's pg_hba.conf, or use the TLS that it asks for"},
         {"certificate",

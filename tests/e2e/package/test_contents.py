@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import files
+from harness import files, odbc
 from harness.commands import exporting, importing
 from harness.hadoop import Hadoop
+from harness.ladle import Ladle
 from harness.package import BUILD_ENVIRONMENT, ship
 from harness.services import REPOSITORY
 from harness.terminal import Terminal
@@ -58,7 +59,7 @@ def test_no_file_names_the_place_where_it_was_built(package):
 
 def test_every_library_that_the_source_loads_by_name_is_there(package):
     sources = "".join(path.read_text() for path in REPOSITORY.glob("src/**/*.[ch]*"))
-    named = set(re.findall(r'"(lib[\w+-]+\.so[.\d]*)"', sources))
+    named = set(re.findall(r'SharedLibrary \w*[{(]"(.*)"', sources))
     assert "libduckdb.so" in named
     assert named <= {path.name for path in libraries(package)}
 
@@ -101,6 +102,19 @@ def test_s3(ladle, sqlite):
     sqlite.create("id INT", [(7,)])
     ladle.run(importing(sqlite, target=f"s3a://ladle/{site.database}"))
     assert ladle.run("fs", "-cat", f"s3a://ladle/{site.database}/part-*").stdout == "7\n"
+
+
+def test_odbc_drivers_are_looked_up_in_the_machines_registry(ladle):
+    files.write(ladle.etc / "odbcinst.ini", "[Site Driver]\nDriver = /opt/site/driver.so\n")
+    ladle.fail("list-tables", "--connect", "odbc:Driver=Other").mentions("lists only Site Driver")
+
+
+def test_the_machines_odbc_drivers_load_beside_the_packages_libraries(package, db, tmp_path):
+    db.create("id INT", [(1,)])
+    flags = ["--connect", odbc.url(db), *db.flags()[2:]]
+    with Ladle(home=tmp_path / "home", cluster=tmp_path / "cluster") as ladle:
+        ladle.run(importing(flags, target=tmp_path / "out"), program=package / "bin/ladle")
+    assert files.ids(tmp_path / "out") == [1]
 
 
 def test_the_sql_shell(ladle):
