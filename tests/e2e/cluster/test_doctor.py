@@ -77,3 +77,11 @@ def test_a_missing_ticket_and_its_cure(ladle, kerberos):
 def test_s3(ladle, flags, faults):
     ladle.env |= Hadoop("s3").variables()
     assert diagnose(ladle, "-fs", "s3a://ladle", flags).faults == faults | {"catalog": "WARN"}
+
+
+def test_hive_server_as_the_database(ladle, hive):
+    hive.execute("CREATE TABLE t (id int)")
+    diagnosis = diagnose(ladle, hive.flags(), "-m", 1)
+    assert diagnosis.faults == {}
+    assert diagnosis["reading"].text == "may read 1 of the 1 table(s) in sight"
+    assert diagnose(ladle, hive.flags(), "--table", "missing").faults == {"reading": "FAIL"}
