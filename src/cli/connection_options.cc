@@ -114,7 +114,7 @@ const FlagGroup& connection_flags() {
       "Connection",
       {
           {"connect", "URL",
-           "A JDBC URL of MySQL, MariaDB, PostgreSQL, SQLite, Oracle, SQL Server or DB2, or odbc:DSN=NAME"},
+           "A JDBC URL of MySQL, MariaDB, PostgreSQL, SQLite, Hive, Oracle, SQL Server or DB2, or odbc:DSN=NAME"},
           {"username", "NAME", "The database user"},
           {"password", "TEXT", "The password; prefer the next two, or $LADLE_PASSWORD"},
           {"P", "", "Ask for the password on the terminal"},

@@ -40,6 +40,15 @@ HiveTable portable_definition(const HiveTable& source, TableName name) {
   return table;
 }
 
+void embed_avro_schema(HiveTable& table, const Cluster& source) {
+  const auto setting = avro_schema_setting(table);
+  if (!setting) return;
+  for (Properties* properties : {&table.parameters, &table.storage.serde_parameters})
+    properties->erase("avro.schema.url");
+  if (setting->first.ends_with(".url"))
+    table.parameters["avro.schema.literal"] = source.resolve(setting->second).read_all();
+}
+
 // Spark finds its tables' files by the property `path`, not by their location.
 HiveTable complete_copy(Warehouse& warehouse, HiveTable table) {
   table = warehouse.complete(std::move(table));
@@ -88,7 +97,7 @@ bool have_same_layout(const HiveTable& a, const HiveTable& b) {
   return same_names_and_types(a.storage.columns, b.storage.columns) &&
          same_names_and_types(a.partition_keys, b.partition_keys) && first.format == second.format &&
          first.dialect == second.dialect && is_open_csv(a.storage) == is_open_csv(b.storage) &&
-         buckets_of(a) == buckets_of(b);
+         buckets_of(a) == buckets_of(b) && avro_schema_setting(a) == avro_schema_setting(b);
 }
 
 }  // namespace ladle

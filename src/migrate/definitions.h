@@ -8,6 +8,9 @@ namespace ladle {
 // A table's definition under another name, without what is its own cluster's: location, owner, times and statistics.
 HiveTable portable_definition(const HiveTable& source, TableName name);
 
+// Puts the schema itself in the place of avro.schema.url, which names a file of the cluster `source`.
+void embed_avro_schema(HiveTable& table, const Cluster& source);
+
 // Warehouse::complete for such a definition.
 HiveTable complete_copy(Warehouse& warehouse, HiveTable table);
 

@@ -153,6 +153,7 @@ TablePlan plan_migration(Warehouse& from, HiveTable table, Warehouse& to, const 
     plan.on_server = options.server->describe(plan.source);
   }
   plan.target = definition_for(plan, target_name, options.stored_as);
+  embed_avro_schema(plan.target, from.cluster());
   const StorageDescriptor verbatim = plan.target.storage;
   to.catalog().adapt(plan.target);
   const bool converts = plan.target.storage != verbatim || stored_as_of(verbatim) != stored_as_of(plan.source.storage);

@@ -224,3 +224,17 @@ def test_sparks_path_follows_the_table(ladle, old, new):
     ladle.run(MIGRATE, "--table", "crm.s")
     [path] = (line for line in new("DESC FORMATTED crm.s") if line.split()[:1] == ["path"])
     assert str(new.directory("crm.s")) in path
+
+
+def test_avro_table_takes_its_schema_along(ladle, old, new):
+    old("CREATE TABLE crm.plain STORED AS AVRO AS SELECT 7 AS id")
+    fields = [{"name": "id", "type": ["null", "int"]}]
+    schema = files.write("t.avsc", json.dumps({"type": "record", "name": "t", "fields": fields})).resolve()
+    place = f"LOCATION '{old.directory('crm.plain')}' TBLPROPERTIES ('avro.schema.url'='{schema}')"
+    old(f"CREATE EXTERNAL TABLE crm.t STORED AS AVRO {place}")
+    ladle.run(MIGRATE, "--table", "crm.t")
+    assert "up to date" in ladle.run(MIGRATE, "--table", "crm.t").stdout
+    schema.write_text(schema.read_text().replace("int", "long"))
+    assert "another definition" in ladle.fail(MIGRATE, "--table", "crm.t").stdout
+    schema.unlink()
+    assert new("SELECT * FROM crm.t") == ["7"]
