@@ -4,189 +4,242 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <orc/Type.hh>
+#include <orc/OrcFile.hh>
 #include <utility>
 
+#include "core/bytes.h"
 #include "core/calendar.h"
+#include "core/column_view.h"
+#include "core/error.h"
+#include "core/value_format.h"
 #include "formats/orc/calendar_mark.h"
-#include "formats/orc/column_writer.h"
-#include "formats/timestamp_check.h"
 
-// The ORC library's writer takes three times as long, mostly in its statistics. The numbers of fields here are those
-// of the format's orc_proto.proto.
 namespace ladle {
 namespace {
 
 using arrow::Type;
-using orc_writing::ColumnWriter;
-using orc_writing::Compressor;
-using orc_writing::Statistics;
-using orc_writing::StreamKind;
-using orc_writing::StripeColumn;
 
-constexpr std::string_view kMagic = "ORC";
-constexpr int64_t kGroupRows = 10'000;
-constexpr size_t kStripeBytes = 32 << 20;  // Compressed. A stripe is held until it is complete.
-
-Codec codec_of(const FormatSpec& spec) { return spec.codec.value_or(Codec::snappy); }
-
-// The format stores a negative time with a fraction one second up, which for this second reads as 1970.
-bool is_in_last_second_of_1969(int64_t micros) { return micros < 0 && micros >= 1000 - kMicrosPerSecond; }
-
-// `numbers` has each writer's number in the file.
-ProtoMessage describe_type(const ColumnWriter& writer, const std::map<const ColumnWriter*, uint64_t>& numbers) {
-  static const std::map<Type::type, orc::TypeKind> kinds = {
-      {Type::BOOL, orc::BOOLEAN},        {Type::INT8, orc::BYTE},
-      {Type::INT16, orc::SHORT},         {Type::INT32, orc::INT},
-      {Type::INT64, orc::LONG},          {Type::FLOAT, orc::FLOAT},
-      {Type::DOUBLE, orc::DOUBLE},       {Type::STRING, orc::STRING},
-      {Type::BINARY, orc::BINARY},       {Type::DATE32, orc::DATE},
-      {Type::TIMESTAMP, orc::TIMESTAMP}, {Type::DECIMAL128, orc::DECIMAL},
-      {Type::LIST, orc::LIST},           {Type::MAP, orc::MAP},
-      {Type::STRUCT, orc::STRUCT}};
-  const arrow::DataType& type = writer.type();
-  std::vector<uint64_t> children;
-  for (const ColumnWriter& child : writer.children()) children.push_back(numbers.at(&child));
-  ProtoMessage message = ProtoMessage().number(1, kinds.at(type.id())).numbers(2, children);
-  if (type.id() == Type::STRUCT) {
-    for (const auto& field : type.fields()) message.text(3, field->name());
-  } else if (type.id() == Type::DECIMAL128) {
-    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-    message.number(5, decimal.precision()).number(6, decimal.scale());
+orc::CompressionKind compression_of(const FormatSpec& spec) {
+  switch (spec.codec.value_or(Codec::snappy)) {
+    case Codec::none:
+      return orc::CompressionKind_NONE;
+    case Codec::snappy:
+      return orc::CompressionKind_SNAPPY;
+    case Codec::gzip:
+    case Codec::deflate:
+      return orc::CompressionKind_ZLIB;
+    case Codec::zstd:
+      return orc::CompressionKind_ZSTD;
+    case Codec::lz4:
+      return orc::CompressionKind_LZ4;
+    default:
+      fail("ORC cannot be compressed with {}; use snappy, zlib, zstd or lz4",
+           name_of(spec.codec.value_or(Codec::none)));
   }
-  return message;
 }
 
-TypePtr row_type(const Columns& columns) {
-  arrow::FieldVector fields;
-  for (const Column& column : columns) fields.push_back(arrow::field(column.name, column.type));
-  return arrow::struct_(fields);
+std::unique_ptr<orc::Type> orc_type(const arrow::DataType& type) {
+  static constexpr std::array<std::pair<Type::type, orc::TypeKind>, 11> kPlainKinds = {{
+      {Type::BOOL, orc::BOOLEAN},
+      {Type::INT8, orc::BYTE},
+      {Type::INT16, orc::SHORT},
+      {Type::INT32, orc::INT},
+      {Type::INT64, orc::LONG},
+      {Type::FLOAT, orc::FLOAT},
+      {Type::DOUBLE, orc::DOUBLE},
+      {Type::STRING, orc::STRING},
+      {Type::BINARY, orc::BINARY},
+      {Type::DATE32, orc::DATE},
+      {Type::TIMESTAMP, orc::TIMESTAMP},
+  }};
+  for (const auto& [id, kind] : kPlainKinds) {
+    if (id == type.id()) return orc::createPrimitiveType(kind);
+  }
+  if (type.id() == Type::DECIMAL128) {
+    const auto& decimal = static_cast<const arrow::Decimal128Type&>(type);
+    return orc::createDecimalType(decimal.precision(), decimal.scale());
+  }
+  if (type.id() == Type::LIST) return orc::createListType(orc_type(*type.field(0)->type()));
+  if (type.id() == Type::MAP) {
+    const auto& map = static_cast<const arrow::MapType&>(type);
+    return orc::createMapType(orc_type(*map.key_type()), orc_type(*map.item_type()));
+  }
+  auto result = orc::createStructType();
+  for (const auto& field : type.fields()) result->addStructField(field->name(), orc_type(*field->type()));
+  return result;
 }
+
+void fill_vector(const arrow::ArrayData& array, orc::ColumnVectorBatch& vector, const ProblemReporter& reporter);
+
+template <typename Vector>
+void fill_elements(const arrow::ArrayData& array, const ColumnView& view, Vector& vector,
+                   const ProblemReporter& reporter) {
+  std::vector<int32_t> offsets(view.offsets(), view.offsets() + view.rows() + 1);
+  const auto elements = array.child_data[0]->Slice(offsets.front(), offsets.back() - offsets.front());
+  for (size_t row = 0; row < offsets.size(); ++row) vector.offsets[row] = offsets[row] -= view.offsets()[0];
+  const ProblemReporter element_reporter = reporter.for_elements(offsets.data(), view.rows());
+  if constexpr (std::is_same_v<Vector, orc::MapVectorBatch>) {
+    fill_vector(*elements->child_data[0]->Slice(elements->offset, elements->length), *vector.keys, element_reporter);
+    fill_vector(*elements->child_data[1]->Slice(elements->offset, elements->length), *vector.elements,
+                element_reporter);
+  } else {
+    fill_vector(*elements, *vector.elements, element_reporter);
+  }
+}
+
+void fill_timestamps(const arrow::ArrayData& array, const ColumnView& view, orc::TimestampVectorBatch& vector,
+                     const ProblemReporter& reporter) {
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    const auto micros = view.value<int64_t>(row);
+    vector.data[row] = floor_divide(micros, kMicrosPerSecond);
+    vector.nanoseconds[row] = (micros - vector.data[row] * kMicrosPerSecond) * 1000;
+    // The format stores a negative time with a fraction one second up, which for this second reads as 1970.
+    if (vector.data[row] == -1 && vector.nanoseconds[row] > 999'999 && !view.is_null(row)) {
+      reporter.report(row, Loss::rounding, display_text(array, row),
+                      "would read back one second late, as ORC does to the last second of 1969; use Parquet or text");
+    }
+  }
+}
+
+void fill_decimals(const ColumnView& view, orc::ColumnVectorBatch& vector) {
+  if (auto* narrow = dynamic_cast<orc::Decimal64VectorBatch*>(&vector)) {
+    int64_t* const values = narrow->values.data();
+    for (int64_t row = 0; row < view.rows(); ++row) values[row] = static_cast<int64_t>(view.value<Int128>(row));
+    return;
+  }
+  orc::Int128* const values = static_cast<orc::Decimal128VectorBatch&>(vector).values.data();
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    const auto value = view.value<Int128>(row);
+    values[row] = orc::Int128(static_cast<int64_t>(value >> 64), static_cast<uint64_t>(value));
+  }
+}
+
+// Strings are borrowed from the array.
+void fill_vector(const arrow::ArrayData& array, orc::ColumnVectorBatch& vector, const ProblemReporter& reporter) {
+  const ColumnView view(array);
+  const int64_t rows = view.rows();
+  vector.resize(rows);
+  vector.numElements = rows;
+  vector.hasNulls = view.may_have_nulls();
+  char* const not_null = vector.notNull.data();
+  std::fill_n(not_null, rows, 1);
+  for (int64_t row = 0; vector.hasNulls && row < rows; ++row) not_null[row] = view.is_null(row) ? 0 : 1;
+
+  const auto fill = [&](auto* values, auto value_at) {
+    for (int64_t row = 0; row < rows; ++row) values[row] = value_at(row);
+  };
+  switch (view.type()) {
+    case Type::BOOL:
+      return fill(static_cast<orc::LongVectorBatch&>(vector).data.data(),
+                  [&](int64_t row) { return view.boolean(row); });
+    case Type::FLOAT:
+      return fill(static_cast<orc::DoubleVectorBatch&>(vector).data.data(),
+                  [&](int64_t row) { return view.value<float>(row); });
+    case Type::DOUBLE:
+      return fill(static_cast<orc::DoubleVectorBatch&>(vector).data.data(),
+                  [&](int64_t row) { return view.value<double>(row); });
+    case Type::STRING:
+    case Type::BINARY: {
+      auto& strings = static_cast<orc::StringVectorBatch&>(vector);
+      fill(strings.data.data(), [&](int64_t row) { return const_cast<char*>(view.bytes(row).data()); });
+      return fill(strings.length.data(), [&](int64_t row) { return static_cast<int64_t>(view.bytes(row).size()); });
+    }
+    case Type::DECIMAL128:
+      return fill_decimals(view, vector);
+    case Type::TIMESTAMP:
+      return fill_timestamps(array, view, static_cast<orc::TimestampVectorBatch&>(vector), reporter);
+    case Type::LIST:
+      return fill_elements(array, view, static_cast<orc::ListVectorBatch&>(vector), reporter);
+    case Type::MAP:
+      return fill_elements(array, view, static_cast<orc::MapVectorBatch&>(vector), reporter);
+    case Type::STRUCT:
+      for (size_t i = 0; i < array.child_data.size(); ++i) {
+        orc::ColumnVectorBatch& field = *static_cast<orc::StructVectorBatch&>(vector).fields[i];
+        fill_vector(*array.child_data[i]->Slice(array.offset, rows), field, reporter);
+        // The library writes a field's values by the field's own mask, so a NULL struct must show in it.
+        field.hasNulls |= vector.hasNulls;
+        for (int64_t row = 0; vector.hasNulls && row < rows; ++row) field.notNull[row] &= not_null[row];
+      }
+      return;
+    default:
+      return fill(static_cast<orc::LongVectorBatch&>(vector).data.data(),
+                  [&](int64_t row) { return view.integer(row); });
+  }
+}
+
+// Holds back the latest bytes, so that the file's tail can be amended on closing.
+class OrcOutput final : public orc::OutputStream {
+ public:
+  explicit OrcOutput(OutputFile& file) : file_(file) {}
+
+  uint64_t getLength() const override { return length_; }
+  uint64_t getNaturalWriteSize() const override { return kPieceBytes; }
+  const std::string& getName() const override { return name_; }
+
+  void write(const void* data, size_t size) override {
+    length_ += size;
+    pending_.append({static_cast<const char*>(data), size});
+    if (pending_.size() < kPieceBytes) return;
+    const std::string held(pending_.view().substr(pending_.size() - kLongestPostScript));
+    file_.write(pending_.view().substr(0, pending_.size() - held.size()));
+    pending_.clear();
+    pending_.append(held);
+  }
+
+  void flush() override {}
+  void close() override { file_.write(mark_proleptic(pending_.view())); }
+
+ private:
+  static constexpr size_t kPieceBytes = 256 << 10;
+  static constexpr size_t kLongestPostScript = 256;
+
+  OutputFile& file_;
+  std::string name_ = "output";
+  ByteBuffer pending_;
+  uint64_t length_ = 0;
+};
 
 class OrcWriter final : public BatchWriter {
  public:
   OrcWriter(const FormatSpec& spec, const Columns& columns, OutputFile& file, Losses& losses)
-      : codec_kind_(Compressor::kind_of(codec_of(spec))),
-        compressor_(codec_of(spec)),
-        type_(row_type(columns)),
-        root_(type_, compressor_),
-        file_(file),
-        losses_(losses) {
-    root_.list(writers_);
-    statistics_.resize(writers_.size());
-    put(kMagic);
+      : names_(names_of(columns)), losses_(losses), output_(file), type_(orc::createStructType()) {
+    for (const Column& column : columns) type_->addStructField(column.name, orc_type(*column.type));
+    orc::WriterOptions options;
+    options.setCompression(compression_of(spec));
+    // This version differs only in its simpler run-length code, which every reader knows. It saves a fifth of the
+    // writer's time, for files a few percent larger.
+    options.setFileVersion(orc::FileVersion::v_0_11());
+    options.setStripeSize(32 << 20);
+    options.setOutputBufferCapacity(64 << 10);
+    writer_ = orc::createWriter(*type_, &output_, options);
+    vector_ = writer_->createRowBatch(1024);
   }
 
   void write(Batch& batch) override {
-    for (int i = 0; i < type_->num_fields(); ++i) {
-      report_timestamps(*batch.columns[i], is_in_last_second_of_1969,
-                        ProblemReporter(losses_, batch.problems, type_->field(i)->name()),
-                        "would read back one second late, as ORC does to the last second of 1969; use Parquet or text");
+    auto& root = static_cast<orc::StructVectorBatch&>(*vector_);
+    root.resize(batch.rows);
+    root.numElements = batch.rows;
+    std::fill_n(root.notNull.data(), batch.rows, 1);
+    for (size_t i = 0; i < names_.size(); ++i) {
+      fill_vector(*batch.columns[i], *root.fields[i], ProblemReporter(losses_, batch.problems, names_[i]));
     }
-    if (!batch.problems.empty()) return;
-    const ArrayPtr rows = arrow::ArrayData::Make(type_, batch.rows, {nullptr}, batch.columns, /*null_count=*/0);
-    for (int64_t begin = 0; begin < batch.rows;) {
-      if (stripe_rows_ % kGroupRows == 0) std::ranges::for_each(writers_, &ColumnWriter::start_group);
-      const int64_t count = std::min(batch.rows - begin, kGroupRows - stripe_rows_ % kGroupRows);
-      root_.add(*rows, begin, begin + count);
-      begin += count;
-      stripe_rows_ += count;
-    }
-    size_t held = 0;
-    for (const ColumnWriter* writer : writers_) held += writer->size();
-    if (held >= kStripeBytes) write_stripe();
+    if (batch.problems.empty()) writer_->add(root);
   }
 
-  void finish() override {
-    if (stripe_rows_ > 0) write_stripe();
-    footer_.number(1, kMagic.size()).number(2, offset_).number(6, statistics_[0].count).number(8, kGroupRows);
-    std::map<const ColumnWriter*, uint64_t> numbers;
-    for (const ColumnWriter* writer : writers_) numbers.emplace(writer, numbers.size());
-    for (size_t i = 0; i < writers_.size(); ++i) {
-      footer_.message(4, describe_type(*writers_[i], numbers))
-          .message(7, statistics_[i].to_message(writers_[i]->type()));
-    }
-    // Readers should take the file as they take the C++ library's, and its dates as Gregorian throughout.
-    constexpr uint64_t kCppWriter = 1;
-    constexpr uint64_t kCppWriterVersion = 6;
-    footer_.number(9, kCppWriter).number(kFooterCalendar, kProlepticGregorian);
-
-    const size_t metadata_bytes = put(compressor_.frame(metadata_.bytes()));
-    ProtoMessage postscript;
-    postscript.number(1, put(compressor_.frame(footer_.bytes())))
-        .number(2, codec_kind_)
-        .number(3, orc_writing::kChunkBytes);
-    postscript.numbers(4, std::array<uint64_t, 2>{0, 11})
-        .number(5, metadata_bytes)
-        .number(6, kCppWriterVersion)
-        .text(8000, kMagic);
-    put(std::string(1, static_cast<char>(put(postscript.bytes()))));
-    file_.write(pending_.view());
-  }
+  void finish() override { writer_->close(); }
 
  private:
-  // Returns their number.
-  size_t put(std::string_view bytes) {
-    constexpr size_t kPieceBytes = 256 << 10;
-    pending_.append(bytes);
-    offset_ += bytes.size();
-    if (pending_.size() >= kPieceBytes) {
-      file_.write(pending_.view());
-      pending_.clear();
-    }
-    return bytes.size();
-  }
-
-  // Every column's index, then every column's streams, then a footer that lists them.
-  void write_stripe() {
-    std::vector<StripeColumn> columns;
-    columns.reserve(writers_.size());
-    for (ColumnWriter* writer : writers_) columns.push_back(writer->finish_stripe());
-    ProtoMessage footer;
-    const auto list_stream = [&](StreamKind kind, size_t column, size_t bytes) {
-      footer.message(1, ProtoMessage().number(1, static_cast<uint64_t>(kind)).number(2, column).number(3, bytes));
-    };
-    const uint64_t start = offset_;
-    for (size_t i = 0; i < columns.size(); ++i) list_stream(StreamKind::row_index, i, put(columns[i].index));
-    const uint64_t data_start = offset_;
-    ProtoMessage statistics;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      for (const auto& [kind, pieces] : columns[i].streams) {
-        size_t bytes = 0;
-        for (const std::string& piece : pieces) bytes += put(piece);
-        list_stream(kind, i, bytes);
-      }
-      constexpr uint64_t kDirectEncoding = 0;
-      footer.message(2, ProtoMessage().number(1, kDirectEncoding));
-      statistics.message(1, columns[i].statistics.to_message(writers_[i]->type()));
-      statistics_[i].add(columns[i].statistics);
-    }
-    metadata_.message(1, statistics);
-    ProtoMessage stripe = ProtoMessage().number(1, start).number(2, data_start - start).number(3, offset_ - data_start);
-    stripe.number(4, put(compressor_.frame(footer.text(3, "GMT").bytes()))).number(5, std::exchange(stripe_rows_, 0));
-    footer_.message(3, stripe);
-  }
-
-  uint64_t codec_kind_;
-  Compressor compressor_;
-  TypePtr type_;
-  ColumnWriter root_;
-  std::vector<ColumnWriter*> writers_;
-  OutputFile& file_;
+  std::vector<std::string> names_;
   Losses& losses_;
-  ByteBuffer pending_;
-  uint64_t offset_ = 0;
-  int64_t stripe_rows_ = 0;
-  std::vector<Statistics> statistics_;
-  ProtoMessage metadata_;  // Each stripe's statistics.
-  ProtoMessage footer_;
+  OrcOutput output_;
+  std::unique_ptr<orc::Type> type_;
+  std::unique_ptr<orc::Writer> writer_;
+  std::unique_ptr<orc::ColumnVectorBatch> vector_;
 };
 
 }  // namespace
 
-void require_orc_codec(const FormatSpec& spec) { Compressor::kind_of(codec_of(spec)); }
+void require_orc_codec(const FormatSpec& spec) { compression_of(spec); }
 
 std::unique_ptr<BatchWriter> open_orc_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
                                              Losses& losses) {
