@@ -31,6 +31,7 @@ add_subdirectory(src/cli)
 
 add_subdirectory(tests/unit)
 add_subdirectory(tests/cluster)
+add_subdirectory(tests/faults)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 
 add_executable(ladle-drain bench/drain.cc)

@@ -19,7 +19,7 @@ $(TOOLCHAIN) cmake --preset $(1) --log-level=WARNING
 $(TOOLCHAIN) cmake --build --preset $(1) --target $(2)
 endef
 
-.PHONY: ladle demo package install conda-package test test-unit test-e2e test-install test-sanitize fuzz lint format bench services services-stop
+.PHONY: ladle demo package install conda-package test test-unit test-e2e soak test-install test-sanitize fuzz lint format bench services services-stop
 .NOTPARALLEL:
 
 ladle: env-build
@@ -48,8 +48,12 @@ test-unit: env-build
 
 # ARGS goes to pytest: make test-e2e ARGS='tests/e2e/export -k postgres'
 test-e2e: env-build env-package env-services env-test
-	$(call build,release,ladle ladle-cluster-tests)
+	$(call build,release,ladle ladle-cluster-tests ladle-faults)
 	$(SERVICES) run "$(ENVS)/test/bin/python" -m pytest -q $(ARGS)
+
+# SEED chooses other faults.
+soak:
+	LADLE_FAULTS=1000 LADLE_FAULT_SEED=$(or $(SEED),1) $(MAKE) test-e2e ARGS='tests/e2e/faults $(ARGS)'
 
 # Builds a fresh clone of the last commit, which takes minutes unless ccache has seen it.
 test-install: env-test

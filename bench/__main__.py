@@ -12,7 +12,7 @@ from . import report
 from .cells import Cell, CellError, Measurement, Suite
 from .dataset import Dataset
 from .peers.commands import fetch_jdbc_drivers
-from .suites import conversions, exports, hadoop, imports, merges, migrations, odbc, spark
+from .suites import all_tables, conversions, exports, hadoop, imports, merges, migrations, odbc, spark
 from .timing import measure
 
 
@@ -53,7 +53,7 @@ def main() -> int:
     dataset = Dataset(args.scale)
     dataset.prepare()
     suite = Suite()
-    for module in (imports, exports, conversions, hadoop, merges, migrations, odbc, spark):
+    for module in (imports, all_tables, exports, conversions, hadoop, merges, migrations, odbc, spark):
         module.define(suite, dataset)
     cells = [cell for cell in suite.cells if is_selected(cell, args)]
     if not cells:

@@ -43,11 +43,25 @@ def duckdb_copy(source: str, file_format: str) -> str:
     return f"COPY (FROM {source}) TO '{OUTPUT}' (FORMAT {dialect}, PER_THREAD_OUTPUT)"
 
 
-def duckdb_import(server: Server, table: Table, file_format: str) -> list[object]:
+def duckdb_attached(server: Server, statements: str) -> list[object]:
     address = f"host={HOST} port={server.port} user={server.user}"
     address += {"postgres": " sslmode=disable dbname=", "mysql": " ssl_mode=disabled database="}[server.name]
     attach = f"ATTACH '{address}{server.database}' AS source (TYPE {server.name}, READ_ONLY)"
-    return python("duckdb", f"{attach}; {duckdb_copy(f'source.{table.name}', file_format)}", f"{server.name}_scanner")
+    return python("duckdb", f"{attach}; {statements}", f"{server.name}_scanner")
+
+
+def duckdb_import(server: Server, table: Table, file_format: str) -> list[object]:
+    return duckdb_attached(server, duckdb_copy(f"source.{table.name}", file_format))
+
+
+def duckdb_import_all(server: Server, tables: list[str]) -> list[object]:
+    return duckdb_attached(
+        server, "; ".join(f"COPY source.{name} TO '{OUTPUT / name}' (FORMAT parquet)" for name in tables)
+    )
+
+
+def connectorx_import_all(server: Server, tables: list[str]) -> list[object]:
+    return python("connectorx_tables", server.uri, OUTPUT, *tables)
 
 
 def connectorx_import(server: Server, table: Table) -> list[object]:

@@ -109,6 +109,9 @@ def define_lineitem(suite: Suite, server: Server, expected: Digest) -> None:
     for (file_format, mappers), ratio in TIMES_THE_DRAIN.items():
         suite.bound_time(ladle[file_format, mappers], ratio, drains[mappers])
     suite.bound_time(suite.add(far_key_cell(server, expected)), 1.15, ladle["parquet", 2])
+    for file_format in FORMAT_FLAGS:
+        validated = imports.ladle(file_format, 2, "--validate")
+        suite.bound_time(suite.add(replace(validated, name=f"{validated.name}-validate")), 1.4, ladle[file_format, 2])
     for file_format, peers in imports.peers().items():
         suite.cells += peers
         cell = ladle[file_format, 2]
