@@ -1,11 +1,12 @@
 """A database of many small tables, where the cost of each table decides."""
 
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..cells import Cell, Suite, Target, files_hold
 from ..dataset import Dataset
-from ..digest import Digest, of_table
+from ..digest import of_table
 from ..peers import commands
 from ..places import LADLE, OUTPUT
 from ..servers import Server
@@ -22,10 +23,8 @@ def define_server(suite: Suite, large: Server, dataset: Dataset) -> None:
     @contextmanager
     def loaded() -> Iterator[None]:
         admin = type(large)(large.own_database)
-        catalog = (
-            "pg_database WHERE datname" if large.name == "postgres" else "information_schema.schemata WHERE schema_name"
-        )
-        if not admin.sql(f"SELECT 1 FROM {catalog} = '{server.database}'"):
+        if subprocess.run(server.client(f"SELECT 1 FROM {TABLES[-1]}"), capture_output=True).returncode != 0:
+            admin.sql(f"DROP DATABASE IF EXISTS {server.database}")
             admin.sql(f"CREATE DATABASE {server.database}")
             rows = dataset.directory / "small.txt"
             rows.write_text("".join("|".join(row) + "\n" for row in large.sql(ROWS)))
@@ -35,7 +34,7 @@ def define_server(suite: Suite, large: Server, dataset: Dataset) -> None:
         yield
 
     def check(output: str) -> None:
-        each: Digest = of_table(large, f"({ROWS}) AS small", LINEITEM)
+        each = of_table(large, f"({ROWS}) AS small", LINEITEM)
         files_hold(each.times(len(TABLES)), "parquet", LINEITEM)(output)
 
     prefix = f"all-tables/{server.name}"

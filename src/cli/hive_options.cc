@@ -40,6 +40,9 @@ const FlagGroup& hive_flags() {
           {"hive-drop-import-delims", "", "Drop \\n, \\r and \\001 from text values"},
           {"hive-delims-replacement", "TEXT", "Replace each of them"},
           {"hs2-url", "URL", kNoServer, Status::refused},
+          {"hs2-user", "NAME", kNoServer, Status::refused},
+          {"hs2-password", "TEXT", kNoServer, Status::refused},
+          {"hs2-keytab", "FILE", kNoServer, Status::refused},
       }};
   return group;
 }

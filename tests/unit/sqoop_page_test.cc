@@ -33,7 +33,7 @@ std::map<std::string, Names> listed_under(const std::string& heading) {
 TEST(ComingFromSqoop, ListsEveryTool) {
   auto listed = listed_under("Tools");
   for (const std::string& name : listed["Refused"]) {
-    EXPECT_THAT([&] { find_tool(name); }, testing::ThrowsMessage<Error>(testing::HasSubstr("not supported")));
+    EXPECT_THAT(error_of([&] { find_tool(name); }), testing::HasSubstr("not supported"));
   }
   Names tools;
   for (const Tool* tool : all_tools()) tools.emplace(tool->name);

@@ -1,6 +1,7 @@
 """The command lines that Sqoop's users write most, through a link named sqoop."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,8 @@ def shop(ladle, mysql, tmp_path) -> Shop:
         "--table t --as-parquetfile --compress --target-dir out --delete-target-dir",
         f"{QUERY} --split-by id --boundary-query 'select 1, 9999' --target-dir out",
         "--table=t --target-dir=out --incremental append --check-column id --last-value 0 --m 1",
-        "--table t --target-dir out --incremental lastmodified --check-column upd --last-value '2024-01-01 00:00:00' --merge-key id",
+        "--table t --target-dir out --incremental lastmodified --check-column upd "
+        "--last-value '2024-01-01 00:00:00' --merge-key id",
     ],
 )
 def test_imports_to_a_directory(shop, flags):
@@ -63,9 +65,10 @@ def test_imports_to_a_directory(shop, flags):
 
 
 def test_a_query_to_lzop(shop):
+    shop.ladle.env["PATH"] = f"{sys.prefix}/bin"
     shop.run(
-        rf"sqoop import {{db}} {QUERY} --target-dir raw/d1 --delete-target-dir --num-mappers 1 --fields-terminated-by '\t' "
-        f"--compress --compression-codec lzop {NULLS}"
+        rf"sqoop import {{db}} {QUERY} --target-dir raw/d1 --delete-target-dir --num-mappers 1 "
+        rf"--fields-terminated-by '\t' --compress --compression-codec lzop {NULLS}"
     )
     assert files.names("raw/d1") == ["_SUCCESS", "part-m-00000.lzo"]
     assert shop.ladle.run("fs", "-text", "raw/d1/part-m-00000.lzo").stdout.endswith(
@@ -83,9 +86,10 @@ def test_a_query_to_lzop(shop):
         rf"sqoop import {{db}} {QUERY} --target-dir tmp {HIVE} --hive-overwrite --hive-drop-import-delims "
         rf"--fields-terminated-by '\001' {NULLS} --verbose",
         f"sqoop import -Dorg.apache.sqoop.splitter.allow_text_splitter=true {{db}} --table t --where 1=1 {HIVE} "
-        rf"""--hive-delims-replacement ' ' --escaped-by '\\' --optionally-enclosed-by '"' --map-column-hive a=string """
-        f"--temporary-rootdir tmp --bindir b --delete-compile-dir {NULLS}",
-        f"""sqoop import {{db}} --table t --direct --where "d='d1'" {HIVE} --hive-overwrite {DAY} --delete-target-dir""",
+        rf"""--hive-delims-replacement ' ' --escaped-by '\\' --optionally-enclosed-by '"' """
+        f"--map-column-hive a=string --temporary-rootdir tmp --bindir b --delete-compile-dir {NULLS}",
+        f"""sqoop import {{db}} --table t --direct --where "d='d1'" {HIVE} --hive-overwrite {DAY} """
+        "--delete-target-dir",
         "sqoop import {db} --driver com.mysql.jdbc.Driver --password-file pw --table t --split-by id --hive-import "
         "--create-hive-table --hive-table ods.t --target-dir tmp",
         "sqoop import {db} --table t --columns id,a -m 6 --hcatalog-database ods --hcatalog-table t "
