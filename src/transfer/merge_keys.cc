@@ -62,7 +62,7 @@ std::string_view encode_key(std::span<const ColumnView> columns, int64_t row, By
 }
 
 // A hash table is under half full after it has grown, and holds its former slots while it grows.
-size_t NewKeys::bytes_for(std::string_view key) { return key.size() + 3 * (sizeof(key) + sizeof(Entry)); }
+size_t NewKeys::bytes_for(std::string_view key) { return key.size() + 3 * (sizeof(std::string_view) + sizeof(Entry)); }
 
 std::optional<RowId> NewKeys::add(std::string_view key, RowId row) {
   if (const auto found = entries_.find(key); found != entries_.end()) {

@@ -40,7 +40,7 @@ std::string cleaned(std::string_view name) {
 }
 
 // Java's library also takes the letters of other scripts.
-const std::string& checked(const std::string& name) {
+std::string checked(std::string name) {
   const auto is_allowed = [](char byte) { return is_word_byte(byte) || !absl::ascii_isascii(byte); };
   if (name.empty() || absl::ascii_isdigit(name[0]) || !std::ranges::all_of(name, is_allowed)) {
     fail("Avro cannot name a field {}; give it an alias of letters, digits and underscores", show(name));

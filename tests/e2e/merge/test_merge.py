@@ -75,6 +75,13 @@ def test_a_row_that_could_be_lost_stops_the_merge(ladle, old, new, named):
     assert files.tree() == before
 
 
+def test_a_dry_run_counts_and_writes_nothing(ladle):
+    sides("1,a\n2,b\n", "1,c\n")
+    before = files.tree()
+    assert ladle.report(BARE, "--dry-run")["rows"] == 2
+    assert files.tree() == before
+
+
 def test_keep_last_takes_the_newest_version(ladle):
     sides("1,a\n1,b\n2,c\n", "1,d\n")
     files.write("new/part-m-00001", "1,e\n")
