@@ -21,7 +21,7 @@ def test_a_script_inserts_in_one_application_until_a_statement_fails(ladle, engi
         "SET ladle.spark.tasks=3",
         "CREATE TABLE parts (id int, s string) PARTITIONED BY (dt string) STORED AS ORC",
         "INSERT INTO parts PARTITION (dt) SELECT * FROM raw",
-        "CREATE TABLE one_day STORED AS PARQUET AS SELECT s AS name, id FROM parts WHERE dt = 'd1'",
+        "CREATE TABLE one_day STORED AS AVRO AS SELECT s AS name, id FROM parts WHERE dt = 'd1'",
         f"INSERT OVERWRITE DIRECTORY '{hadoop4.root}/ids' SELECT id FROM raw",
         "SET ladle.engine=local",
         "CREATE TABLE small AS SELECT CAST(1 AS tinyint) AS id",
