@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "core/log.h"
 #include "core/strings.h"
@@ -40,6 +41,10 @@ std::map<std::string, std::string> connection_parameters(const ConnectionSetting
   if (url.flag("ssl").value_or(false)) parameters["sslmode"] = trusts_anyone ? "require" : "verify-full";
   for (const char* name : {"sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "options", "gssencmode"}) {
     if (const auto value = url.property(name)) parameters[name] = *value;
+  }
+  for (const auto& [property, name] :
+       {std::pair("channelBinding", "channel_binding"), {"requireAuth", "require_auth"}}) {
+    if (const auto value = url.property(property)) parameters[name] = *value;
   }
   if (const auto type = url.property("targetServerType")) {
     const std::string kind = to_lower(*type);

@@ -88,3 +88,13 @@ def test_postgres_client_certificate(ladle, postgres):
         certified = login(postgres, user, sslmode="require", sslcert=TLS / "client.pem", sslkey=TLS / "client.key")
         ladle.run(importing(certified), "--password", "pw")
     assert files.ids() == [1]
+
+
+@pytest.mark.parametrize(
+    ("demand", "named"), [({"channelBinding": "require"}, "channel binding"), ({"requireAuth": "md5"}, "md5")]
+)
+def test_postgres_login_that_is_weaker_than_the_url_demands_is_refused(ladle, postgres, demand, named):
+    postgres.create("id INT")
+    with account(postgres, "pw") as user:
+        ladle.fail(importing(login(postgres, user, sslmode="disable", **demand)), "--password", "pw").mentions(named)
+        ladle.run(importing(login(postgres, user, channelBinding="require")), "--password", "pw")
