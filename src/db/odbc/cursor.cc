@@ -15,6 +15,9 @@ namespace {
 
 constexpr size_t kMostRows = 2048;
 constexpr size_t kMostBytes = 1 << 20;
+// Values seldom fill the room that they are given.
+constexpr size_t kMostBlockBytes = 8 << 20;
+constexpr size_t kFewestBlockRows = 16;
 constexpr int64_t kLongestInBlock = 8000;
 constexpr size_t kNull = SIZE_MAX;
 
@@ -78,7 +81,8 @@ Cursor::~Cursor() {
 void Cursor::bind_block() {
   size_t row_bytes = 0;
   for (const Slot& slot : slots_) row_bytes += slot.width;
-  const size_t rows = std::clamp<size_t>(kMostBytes / row_bytes, 64, kMostRows);
+  const size_t rows = std::min(kMostBlockBytes / row_bytes, kMostRows);
+  if (rows < kFewestBlockRows) return;
   if (!statement_.try_to_set(SQL_ATTR_ROW_ARRAY_SIZE, as_attribute(rows))) {
     statement_.try_to_set(SQL_ATTR_ROW_ARRAY_SIZE, as_attribute(1));
     return;

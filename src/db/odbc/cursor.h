@@ -23,7 +23,7 @@ class Cursor {
   // Returns the number of rows, which is 0 at the end.
   size_t fetch();
   // Valid until the next fetch.
-  std::span<Field> values(size_t column) { return slots_[column].values; }
+  std::span<const Field> values(size_t column) const { return slots_[column].values; }
 
  private:
   struct Slot {

@@ -37,6 +37,7 @@ class Dialect {
     std::string_view clock = "CURRENT_TIMESTAMP";
     std::string_view current_schema;
     std::string_view list_databases;
+    std::string_view concatenation;  // A function for SelectList, which takes NULL for an empty text.
     bool schemas_are_catalogs = false;
     bool lists_views = false;
     bool shares_snapshots = false;

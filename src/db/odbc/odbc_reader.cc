@@ -4,12 +4,14 @@
 
 #include <array>
 #include <deque>
+#include <utility>
 
 #include "core/conform.h"
 #include "core/strings.h"
 #include "core/value_format.h"
 #include "db/odbc/cursor.h"
 #include "db/odbc/odbc_connection.h"
+#include "db/odbc/select_list.h"
 #include "db/sql_text.h"
 
 namespace ladle {
@@ -26,12 +28,15 @@ odbc::Statement executed(odbc::Session& session, const std::string& sql) {
 
 class OdbcReader final : public BatchReader {
  public:
-  OdbcReader(odbc::Session& session, const std::string& sql, const Columns& columns, Losses& losses)
-      : columns_(columns),
+  OdbcReader(odbc::Session& session, const std::string& sql, odbc::SelectList list, const Columns& columns,
+             Losses& losses)
+      : list_(std::move(list)),
+        columns_(columns),
         losses_(losses),
         statement_(executed(session, sql)),
-        cursor_(statement_, columns, /*trusts_sizes=*/true) {
-    if (statement_.describe().size() != columns.size()) fail("the columns changed while the import was starting");
+        cursor_(statement_, list_.items, /*trusts_sizes=*/true),
+        values_(columns.size()) {
+    if (statement_.describe().size() != list_.items.size()) fail("the columns changed while the import was starting");
     for (Column column : columns) {
       if (!zone_of(*column.type).empty()) column.type = wall_clock_type();
       parsers_.emplace_back(column, TextOf::unknown, advice_to_keep_text(column));
@@ -41,11 +46,12 @@ class OdbcReader final : public BatchReader {
   std::optional<Batch> next() override {
     Batch batch{.rows = static_cast<int64_t>(cursor_.fetch())};
     if (batch.rows == 0) return std::nullopt;
+    for (size_t i = 0; i < list_.items.size(); ++i) list_.unpack(i, cursor_.values(i), values_);
     for (size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = columns_[i];
       const ProblemReporter reporter(losses_, batch.problems, column.name);
-      respell(column, cursor_.values(i));
-      ArrayPtr array = parsers_[i].parse_all(cursor_.values(i), reporter);
+      respell(column, values_[i]);
+      ArrayPtr array = parsers_[i].parse_all(values_[i], reporter);
       array->type = column.type;
       batch.columns.push_back(column.type->id() == arrow::Type::STRING ? require_utf8(array, reporter, "") : array);
     }
@@ -80,10 +86,12 @@ class OdbcReader final : public BatchReader {
     }
   }
 
+  odbc::SelectList list_;
   Columns columns_;
   Losses& losses_;
   odbc::Statement statement_;
   odbc::Cursor cursor_;
+  std::vector<std::vector<Field>> values_;
   std::vector<ValueParser> parsers_;
   std::deque<std::string> respelled_;
 };
@@ -91,15 +99,12 @@ class OdbcReader final : public BatchReader {
 }  // namespace
 
 std::unique_ptr<BatchReader> OdbcConnection::read(const std::string& sql, const Columns& columns, Losses& losses) {
-  std::vector<std::string> expressions;
-  expressions.reserve(columns.size());
-  for (const Column& column : columns)
-    expressions.push_back(dialect().read_expression(column, quote_name(column.name)));
-  const std::string list = join(expressions, ", ");
+  odbc::SelectList list(dialect(), columns);
+  const std::string items = join(list.expressions, ", ");
   // Not every query can be put inside another, so that is done only where a column needs it.
-  return std::make_unique<OdbcReader>(
-      session_, list == column_list(*this, columns) ? sql : fmt::format("SELECT {} FROM {} q", list, parenthesise(sql)),
-      columns, losses);
+  const std::string query =
+      items == column_list(*this, columns) ? sql : fmt::format("SELECT {} FROM {} q", items, parenthesise(sql));
+  return std::make_unique<OdbcReader>(session_, query, std::move(list), columns, losses);
 }
 
 }  // namespace ladle

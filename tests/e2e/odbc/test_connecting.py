@@ -20,7 +20,7 @@ VENDORS_LINES = {
         --hive-delims-replacement _ --escaped-by \\\\ --optionally-enclosed-by " --map-column-hive A=string
         --temporary-rootdir s --bindir b --delete-compile-dir {" ".join(NULLS)}""",
         f"""import -Dmapreduce.job.user.classpath.first=true --connect jdbc:oracle:thin:u/Kettle@{HOST}:1521/svc
-        --query $CONDITIONS --as-parquetfile --compression-codec snappy --map-column-java TS=String --target-dir t
+        --query $CONDITIONS --as-avrodatafile --compression-codec snappy --map-column-java TS=String --target-dir t
         --num-mappers 1""",
         f"""export -Doracle.sessionTimeZone=Asia/Shanghai --connect jdbc:oracle:thin:@{HOST}:1521:ORCL --table O.T
         --export-dir secret --direct --oracle-escaping-disabled false --update-key ID --update-mode allowinsert""",

@@ -45,11 +45,25 @@ def test_query_gives_values_longer_and_finer_than_a_drivers_guess(ladle, postgre
     assert seen.isoformat() == "2021-11-07T06:30:00+00:00"
 
 
+def test_wide_table_of_numbers_keeps_each_in_its_column(ladle, postgres):
+    rows = [tuple(None if (key + i) % 3 == 0 else str(i) if i % 50 == 7 else i for i in range(130)) for key in range(3)]
+    postgres.create(", ".join(f"c{i} {'TEXT' if i % 50 == 7 else 'INT'}" for i in range(130)), rows)
+    ladle.run(importing(postgres), "--as-parquetfile", "-m", 1)
+    assert [tuple(row.values()) for row in files.read_table().to_pylist()] == rows
+
+
 def test_sqlite_text_keeps_what_follows_a_nul(ladle, sqlite):
     rows = [(1, "a\0b"), (2, "X'41'")]
     sqlite.create("id INT, s TEXT", rows)
     ladle.run(importing(sqlite), "--as-parquetfile")
     assert files.read_rows() == rows
+
+
+def test_number_without_a_zero_before_its_point(ladle, sqlite):
+    """As Oracle and SQL Server print them."""
+    sqlite.create("m DECIMAL(5,2)", [(b".5",), (b"-.25",)])
+    ladle.run(importing(sqlite))
+    assert sorted(files.lines()) == ["-0.25", "0.50"]
 
 
 def test_standard_types_of_an_unknown_database(ladle, unknown):

@@ -17,6 +17,7 @@ class Postgres final : public Dialect {
   Postgres()
       : Dialect({.current_schema = "SELECT current_schema()",
                  .list_databases = "SELECT datname FROM pg_catalog.pg_database ORDER BY 1",
+                 .concatenation = "concat",
                  .shares_snapshots = true,
                  .passes_text = true,
                  .overriding_clause = "OVERRIDING SYSTEM VALUE ",
