@@ -18,7 +18,8 @@ def table(db):
 def add_trigger_that_changes_names(db) -> None:
     if db.kind == "postgres":
         db.execute(
-            "CREATE FUNCTION f() RETURNS trigger AS 'BEGIN NEW.name = upper(NEW.name); RETURN NEW; END' LANGUAGE plpgsql",
+            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql "
+            "AS 'BEGIN NEW.name = upper(NEW.name); RETURN NEW; END'",
             "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
         )
     elif db.kind == "sqlite":
