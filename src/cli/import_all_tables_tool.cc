@@ -104,7 +104,7 @@ class AllTables {
         !is_alone && plan.whole.estimated_rows >= kFewestRowsToShare && plan_read(*leader, selection).readers > 1;
     if (!waits) {
       const int64_t rows = importer_.import(
-          leader, std::move(plan), table, {.shows_progress = is_alone, .before_adding = [&](Publication& publication) {
+          leader, std::move(plan), table, {.shows_progress = is_alone, .before_commit = [&](Publication& publication) {
                                              announce(table, publication);
                                            }});
       if (publishes_) finished_->add(table);

@@ -54,7 +54,7 @@ void import_increment(Invocation& invocation, Importer& importer, const Selectio
   const bool saves = job && increment.next_value;
   Importer::Options options;
   if (saves)
-    options.before_adding = [&](Publication& publication) {
+    options.before_commit = [&](Publication& publication) {
       job->announce(*increment.next_value, publication.leave_proof());
     };
   import_selection(invocation, importer, std::move(leader), increment.selection, options);

@@ -32,15 +32,12 @@ ConnectionSettings check_flags_and_read_settings(Invocation& invocation) {
 Mode directory_mode(const Arguments& arguments, const Location& directory) {
   if (arguments.has("delete-target-dir")) return Mode::replace;
   if (arguments.has("append") || arguments.text("incremental") == "append") return Mode::append;
-  if (!arguments.has("incremental") || !directory.exists()) return Mode::create;
+  if (!arguments.has("incremental")) return Mode::create;
+  const auto lease = Publication::recover(directory);
+  if (!directory.exists()) return Mode::create;
   if (!merges(arguments))
     fail("{} exists, so --incremental lastmodified needs --merge-key or --append", directory.to_string());
   return Mode::append;
-}
-
-bool replaces(const Arguments& arguments) {
-  if (!uses_warehouse_table(arguments)) return arguments.has("delete-target-dir");
-  return arguments.has("hive-overwrite") || arguments.has("drop-and-create-hcatalog-table");
 }
 
 }  // namespace
@@ -121,8 +118,7 @@ int64_t Importer::import(std::unique_ptr<Connection>& leader, ReadPlan plan, con
   if (merges(arguments_)) {
     merge(*sink, columns, rows, options);
   } else {
-    if (options.before_adding && !replaces(arguments_)) options.before_adding(sink->publication());
-    sink->commit();
+    commit(*sink, options);
   }
   record_transfer(invocation_, kLogger, rows, sink->bytes_written(), start);
   log::info(kLogger, "Retrieved {} records.", rows);
@@ -153,10 +149,16 @@ std::pair<int64_t, DatabaseSource> Importer::fill(FileSink& sink, std::unique_pt
   return {rows, std::move(source)};
 }
 
+void Importer::commit(FileSink& sink, const Options& options) const {
+  const bool is_swap = !uses_warehouse_table(arguments_) && (arguments_.has("delete-target-dir") || merges(arguments_));
+  if (options.before_commit && !is_swap) options.before_commit(sink.publication());
+  sink.commit();
+}
+
 void Importer::merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options) {
   const size_t workers = connection_count(arguments_);
   const auto rewrite = sink.rewrite(workers);
-  if (!rewrite) return sink.commit();
+  if (!rewrite) return commit(sink, options);
   if (rows == 0) return;
   MergeOptions merging{.keeps_last = arguments_.has("keep-last"), .workers = workers};
   // A table may call the columns otherwise.
@@ -165,7 +167,7 @@ void Importer::merge(FileSink& sink, const Columns& columns, int64_t rows, const
   MergedSource merged(*rewrite->present, *rewrite->written, std::move(merging), invocation_.losses());
   run(merged, *rewrite->replacement, invocation_.losses(),
       {.workers = workers, .shows_progress = options.shows_progress});
-  rewrite->replacement->commit();
+  commit(*rewrite->replacement, options);
   invocation_.count("replaced", merged.replaced_rows());
   log::info("tool.ImportTool", "Merged {} records, which replaced {}.", rows, merged.replaced_rows());
 }

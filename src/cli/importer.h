@@ -22,8 +22,8 @@ class Importer {
   struct Options {
     Rejects* rejects = nullptr;
     bool shows_progress = true;
-    // Called before a commit that only adds rows, and so would double them if it were repeated.
-    std::function<void(Publication&)> before_adding;
+    // Not called for a directory that is replaced or merged into: that is safe to repeat, and one rename.
+    std::function<void(Publication&)> before_commit;
   };
 
   // Checks the flags, and may prompt for the password.
@@ -42,6 +42,7 @@ class Importer {
   // Returns the number of rows, and a source in their snapshot.
   std::pair<int64_t, DatabaseSource> fill(FileSink& sink, std::unique_ptr<Connection> leader, ReadPlan plan,
                                           const Options& options);
+  void commit(FileSink& sink, const Options& options) const;
   void merge(FileSink& sink, const Columns& columns, int64_t rows, const Options& options);
 
   Invocation& invocation_;

@@ -54,7 +54,8 @@ std::string Losses::accepted() const {
 
 void Losses::add(const std::map<std::string, int64_t>& counts, int64_t zero_dates) {
   for (size_t kind = 0; kind < kKinds; ++kind) {
-    if (const auto count = counts.find(std::string(kNames[kind])); count != counts.end()) counts_[kind] += count->second;
+    if (const auto count = counts.find(std::string(kNames[kind])); count != counts.end())
+      counts_[kind] += count->second;
   }
   zero_dates_ += zero_dates;
 }

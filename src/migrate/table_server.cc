@@ -36,12 +36,6 @@ ArrayPtr with_null_keys(const ArrayPtr& keys) {
   return out.finish(view.rows());
 }
 
-// With vectorized execution, Hive 4.0 shows the partition m=1.5 of a decimal(5,2) as 0.01.
-void protect_keys(Connection& connection, const HiveTable& table) {
-  if (std::ranges::any_of(table.partition_keys, [](const FieldSchema& key) { return key.type.starts_with("decimal"); }))
-    connection.execute("SET hive.vectorized.execution.enabled=false");
-}
-
 std::string rows_of(const Connection& connection, const TableInfo& info, const PartitionSpec& spec) {
   std::vector<std::string> conditions;
   for (const auto& [name, value] : spec) {
@@ -110,9 +104,7 @@ class TableServer::Rows final : public Source {
             std::make_shared<Columns>(info.columns.begin(), with_keys ? info.columns.end() : first_key(info, table))),
         key_count_(with_keys ? table.partition_keys.size() : 0),
         sql_(fmt::format("SELECT {} FROM {}", column_list(*connection_, *columns_), rows_of(*connection_, info, spec))),
-        losses_(losses) {
-    protect_keys(*connection_, table);
-  }
+        losses_(losses) {}
 
   const Columns& columns() const override { return *columns_; }
   size_t split_count() const override { return 1; }
@@ -169,7 +161,6 @@ TableInfo TableServer::describe(const HiveTable& table) {
 std::map<PartitionValues, Census> TableServer::count(const TableInfo& info, const HiveTable& table,
                                                      const PartitionSpec& spec) {
   const Loan connection(*this);
-  protect_keys(*connection, table);
   const std::string keys = column_list(*connection, {first_key(info, table), info.columns.end()});
   Columns flat(info.columns.begin(), first_key(info, table));
   std::erase_if(flat, [](const Column& column) { return column.type->num_fields() > 0; });

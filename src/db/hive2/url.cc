@@ -27,6 +27,8 @@ std::vector<std::pair<std::string, std::string>> take_pairs(std::string_view& te
 
 JdbcUrl parse_url(std::string_view text) {
   JdbcUrl url{.scheme = "hive2"};
+  // With it, Hive 4.0 shows the partition m=1.5 of a decimal(5,2) as 0.01.
+  url.properties["set:hiveconf:hive.vectorized.execution.enabled"] = "false";
   for (const auto& [name, value] : take_pairs(text, '#')) url.properties["set:hivevar:" + name] = value;
   for (const auto& [name, value] : take_pairs(text, '?')) url.properties["set:hiveconf:" + name] = value;
   for (const auto& [name, value] : take_pairs(text, ';')) url.properties[to_lower(name)] = value;

@@ -68,6 +68,8 @@ def test_only_unreadable_tables_go_through_the_server(ladle, hive):
     assert rows_in(hive, "sequence/day=2024-02-29/paid=false") == [(2,)]
     assert "BUCKETS" not in definition_of(ladle, hive, "bucketed")
     ladle.run("verify", via, "--exclude", "blobs")
+    ladle.run("import", "--connect", hive.url(), "--table", "bucketed", "--columns", "id,m", "--target-dir", "out")
+    assert files.lines() == ["1,1.50"]
 
 
 def test_hives_dump_of_a_transactional_table_imports_as_a_plain_one(ladle, hive, sql):

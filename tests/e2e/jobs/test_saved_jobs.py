@@ -9,7 +9,7 @@ from harness import files
 from harness.accounts import account, login
 from harness.commands import exporting, importing
 from harness.databases import Sqlite
-from harness.hive import hive_importing
+from harness.hive import hive_importing, partition
 from harness.increments import SavedJob, by_append
 from harness.relay import Relay
 from harness.sessions import kill_session, other_sessions
@@ -89,6 +89,19 @@ def test_a_kill_between_the_rows_and_the_watermark_repeats_nothing(ladle, hive, 
     job.run()
     assert hive.rows() == [("1",), ("2",), ("3",)] if into_table else files.ids() == [3]
     assert hive.litter() == [name for name in files.tree() if ".ladle-" in name] == []
+
+
+@pytest.mark.parametrize("flags", [["--hive-overwrite"], ["--merge-key", "id"]], ids=["overwrite", "merge"])
+def test_the_next_days_partition_repeats_nothing_after_a_failure_to_save(ladle, hive, source, flags):
+    job = SavedJob(ladle, hive_importing(source), by_append(), flags)
+    with closing(sqlite3.connect(ladle.cluster / "jobs.db", isolation_level=None)) as jobs:
+        when = "WHEN NEW.definition NOT LIKE '%pending%'"
+        jobs.execute(f"CREATE TRIGGER die BEFORE UPDATE ON ladle_jobs {when} BEGIN SELECT RAISE(ABORT, 'died'); END")
+        ladle.fail(job.command, "--", partition("d1"))
+        jobs.execute("DROP TRIGGER die")
+    source.insert("t", [(3,)])
+    job.run(partition("d2"))
+    assert hive.rows() == [("1", "d1"), ("2", "d1"), ("3", "d2")]
 
 
 def test_a_failure_just_before_the_rows_are_published_loses_nothing(ladle, source):
