@@ -101,7 +101,7 @@ class Planner {
   // The highest value at or below which no row is still to come.
   std::optional<Value> highest_settled_value() {
     const std::string past = request_.mode == Mode::lastmodified ? check_.compare("<=", connection_.clock()) : "";
-    const std::optional<Value> highest = check_.highest(all_of({where_, lower_bound(), past}));
+    std::optional<Value> highest = check_.highest(all_of({where_, lower_bound(), past}));
     if (!highest) return std::nullopt;
     if (check_.holds_times() && !check_.holds_dates()) outlast_tick_of(highest->micros);
     if (!await_writers()) return std::nullopt;

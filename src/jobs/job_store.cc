@@ -37,15 +37,15 @@ SavedJob from_json(const std::string& name, const std::string& text) {
 
 bool is_mysql(const JdbcUrl& url) { return url.scheme == "mysql" || url.scheme == "mariadb"; }
 
-const ConnectionSettings& checked(const ConnectionSettings& settings) {
+std::unique_ptr<Connection> connect_to_store(const ConnectionSettings& settings) {
   const JdbcUrl& url = settings.url;
-  if (is_mysql(url) || url.scheme == "postgresql" || url.scheme == "sqlite") return settings;
+  if (is_mysql(url) || url.scheme == "postgresql" || url.scheme == "sqlite") return connect(settings);
   fail("saved jobs are kept in SQLite, MySQL or PostgreSQL, not {}; carry Sqoop's over with job --adopt", url.scheme);
 }
 
 }  // namespace
 
-JobStore::JobStore(const ConnectionSettings& settings) : url_(settings.url), connection_(connect(checked(settings))) {
+JobStore::JobStore(const ConnectionSettings& settings) : url_(settings.url), connection_(connect_to_store(settings)) {
   // A watermark that a crash took back would repeat rows.
   if (url_.scheme == "sqlite") connection_->execute("PRAGMA synchronous = EXTRA");
   if (url_.scheme == "postgresql") connection_->execute("SET synchronous_commit = on");
