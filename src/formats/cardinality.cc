@@ -23,8 +23,9 @@ bool repeats_often(const arrow::ArrayData& array) {
     const std::string_view value =
         view.holds_bytes() ? view.bytes(row) : std::string_view(text.data(), format_scalar(text.data(), view, row));
     distinct.insert(std::hash<std::string_view>()(value));
+    if (std::ssize(distinct) * 8 > rows) return false;
   }
-  return static_cast<int64_t>(distinct.size()) * 8 <= rows;
+  return true;
 }
 
 }  // namespace ladle

@@ -20,7 +20,8 @@ CONDITIONS = [
     "x = 0",
     "x > 34999",
     "day = DATE '2100-01-01'",
-    "at = TIMESTAMP '2020-01-01 00:00:00.030001'",
+    # In a row group's first millisecond Spark misses the row, also in files that it wrote itself.
+    "at = TIMESTAMP '2020-01-01 00:00:00.031001'",
     "at > TIMESTAMP '2020-01-01 00:00:00.049999'",
     "s = '憨'",
     "s IS NULL",
