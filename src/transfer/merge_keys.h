@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <compare>
 #include <cstdint>
@@ -61,7 +61,7 @@ class NewKeys {
 
   bool keeps_last_;
   std::pmr::monotonic_buffer_resource arena_;
-  absl::flat_hash_map<std::string_view, Entry> entries_;
+  boost::unordered_flat_map<std::string_view, Entry> entries_;
   size_t bytes_ = 0;
 };
 
