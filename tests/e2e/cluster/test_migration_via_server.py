@@ -68,7 +68,8 @@ def test_only_unreadable_tables_go_through_the_server(ladle, hive):
     assert rows_in(hive, "sequence/day=2024-02-29/paid=false") == [(2,)]
     assert "BUCKETS" not in definition_of(ladle, hive, "bucketed")
     ladle.run("verify", via, "--exclude", "blobs")
-    ladle.run("import", "--connect", hive.url(), "--table", "bucketed", "--columns", "id,m", "--target-dir", "out")
+    local = ["--target-dir", f"file://{Path.cwd()}/out"]
+    ladle.run("import", "--connect", hive.url(), "--table", "bucketed", "--columns", "id,m", local)
     assert files.lines() == ["1,1.50"]
 
 
