@@ -1,0 +1,39 @@
+#include "db/reconnect.h"
+
+#include "storage/retry.h"
+
+namespace ladle {
+namespace {
+
+// A query that brings its server down would do so every time.
+constexpr int kMostAttempts = 3;
+
+std::unique_ptr<Connection> reconnect(const ConnectionSettings& settings, Patience& patience, const Error& loss) {
+  patience.note_answer();
+  std::string refusal;
+  for (Retry retry(patience); retry.pause(loss.what());) {
+    try {
+      return connect(settings);
+    } catch (const Error& error) {
+      refusal = std::string("; since then: ") + error.what();
+    }
+  }
+  fail("{}{}", loss.what(), refusal);
+}
+
+}  // namespace
+
+void retry_if_lost(std::unique_ptr<Connection>& connection, const ConnectionSettings& settings, Patience& patience,
+                   const std::function<void()>& attempt) {
+  for (int attempts = 1;; ++attempts) {
+    try {
+      return attempt();
+    } catch (const LostConnection& loss) {
+      if (attempts == kMostAttempts) throw;
+      connection.reset();
+      connection = reconnect(settings, patience, loss);
+    }
+  }
+}
+
+}  // namespace ladle
