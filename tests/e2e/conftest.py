@@ -1,5 +1,6 @@
 """Fixtures for every end-to-end test. Each test runs in a directory of its own, so relative paths are scratch."""
 
+import socket
 from collections.abc import Iterator
 
 import pytest
@@ -7,8 +8,10 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.databases import ALL, MYSQL_FAMILY, SERVERS, Database, scratch_database  # noqa: E402
+from harness.example_site import Site, example_site  # noqa: E402
 from harness.hiveql import HiveQL  # noqa: E402
 from harness.ladle import Ladle  # noqa: E402
+from harness.services import HOST  # noqa: E402
 from harness.spark import local_spark  # noqa: E402
 
 
@@ -24,6 +27,20 @@ def ladle(tmp_path, monkeypatch) -> Iterator[Ladle]:
 @pytest.fixture
 def hiveql(ladle) -> HiveQL:
     return HiveQL(ladle)
+
+
+@pytest.fixture
+def site(ladle) -> Iterator[Site]:
+    with example_site(ladle) as site:
+        yield site
+
+
+@pytest.fixture
+def closed() -> Iterator[str]:
+    """The address of a port of our own that refuses connections."""
+    with socket.socket() as refuser:
+        refuser.bind((HOST, 0))
+        yield f"{HOST}:{refuser.getsockname()[1]}"
 
 
 def database_fixture(name: str, *kinds: str):

@@ -1,14 +1,12 @@
 """Fixtures that point `ladle` at a real cluster."""
 
-import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pytest
 
 from harness.hadoop import Hadoop, log_in, unique_name
 from harness.hive_server import HiveServer
 from harness.ladle import Ladle, Result
-from harness.services import HOST
 
 
 def cluster_fixture(name: str, *kinds: str):
@@ -34,14 +32,6 @@ any_cluster = cluster_fixture("any_cluster", "hadoop", "hadoop4", "kerberos")
 @pytest.fixture
 def hive(ladle, hadoop4) -> HiveServer:
     return HiveServer(ladle, hadoop4)
-
-
-@pytest.fixture
-def closed() -> Iterator[str]:
-    """The address of a port of our own that refuses connections."""
-    with socket.socket() as refuser:
-        refuser.bind((HOST, 0))
-        yield f"{HOST}:{refuser.getsockname()[1]}"
 
 
 class Sql:

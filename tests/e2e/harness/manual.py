@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+import pytest
 
 from .services import REPOSITORY
 
@@ -31,6 +34,7 @@ def anchors(page: Path) -> list[str]:
     return [anchor(heading) for heading in re.findall(HEADING, prose(page), re.MULTILINE)]
 
 
+@cache
 def examples() -> dict[str, Example]:
     """Every fenced block that is not marked `text`, by a name such as `import#output`, or `import#output 2`."""
     found = {}
@@ -44,3 +48,8 @@ def examples() -> dict[str, Example]:
                 name = section if seen[section] == 1 else f"{section} {seen[section]}"
                 found[name] = Example(match["language"], match["text"])
     return found
+
+
+def runs(name: str) -> pytest.MarkDecorator:
+    """Gives a test that example, as the argument `example`."""
+    return pytest.mark.parametrize("example", [examples()[name]], ids=[name])

@@ -1,0 +1,110 @@
+"""The site that the manual's examples imagine, made of the test servers."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+from . import files
+from .databases import ServerDatabase, scratch_database
+from .hadoop import Hadoop, unique_name
+from .hive_server import LDAP_PASSWORD
+from .ladle import BINARY, Ladle
+from .manual import Example
+from .terminal import Terminal
+from .waiting import wait_until
+
+ORDER_COLUMNS = "id INT PRIMARY KEY, day DATE, total DECIMAL(10,2), region VARCHAR(9), updated {}"
+ORDERS = [
+    (1, date(2024, 5, 6), Decimal("9.50"), "north", datetime(2024, 5, 6, 8)),
+    (2, date(2024, 5, 6), Decimal("20.00"), None, datetime(2024, 5, 6, 9)),
+    (3, date(2024, 5, 7), Decimal("7.25"), "north", datetime(2024, 5, 7, 8)),
+]
+DAILY_COLUMNS = "day DATE PRIMARY KEY, total DECIMAL(12,2)"
+DAILY = [(date(2024, 5, 6), Decimal("29.50")), (date(2024, 5, 7), Decimal("7.25"))]
+ROOTS = ("/raw", "/out", "/in", "/schemas", "/opt")
+SHELL = Path("/bin/bash")
+
+
+class Site:
+    """Runs an example as it is written, but for the hosts, accounts and absolute paths in `names`."""
+
+    def __init__(self, ladle: Ladle, cleanup: ExitStack) -> None:
+        self._ladle = ladle
+        self._cleanup = cleanup
+        self.user = unique_name()
+        self.names = {"etl": self.user, "/etc/etl.pw": str(files.write(ladle.home / "pw", LDAP_PASSWORD))}
+        self.names |= {root: f"{Path.cwd()}{root}" for root in ROOTS}
+        self._servers_with_user: set[str] = set()
+        programs = ladle.home / "bin"
+        programs.mkdir()
+        for name in ("ladle", "sqoop"):
+            (programs / name).symlink_to(BINARY)
+        ladle.env["PATH"] = f"{programs}:{os.defpath}"
+
+    def database(self, kind: str, name: str, privileges: str = "ALL") -> ServerDatabase:
+        """Stands for the database of that name on the host `db`."""
+        db = self._cleanup.enter_context(scratch_database(kind, Path()))
+        if kind not in self._servers_with_user:
+            self._servers_with_user.add(kind)
+            login = "SUPERUSER PASSWORD" if kind == "postgres" else "IDENTIFIED BY"
+            db.execute(f"CREATE USER {self.user} {login} '{LDAP_PASSWORD}'")
+            self._cleanup.callback(db.execute, f"DROP USER {self.user}")
+        if kind != "postgres":
+            db.execute(f"GRANT {privileges} ON {db.name}.* TO {self.user}")
+        self.names |= {f"jdbc:{db.scheme}://db/{name}": db.url(), f"`{name}`": f"`{db.name}`"}
+        return db
+
+    def shop(self, kind: str = "mysql", privileges: str = "ALL") -> ServerDatabase:
+        db = self.database(kind, "shop", privileges)
+        db.create(ORDER_COLUMNS.format(db.datetime_type), ORDERS, table="orders")
+        return db
+
+    def keep_files_on(self, cluster: Hadoop) -> None:
+        self.names |= {root: cluster.root + root for root in ROOTS}
+
+    def run(self, example: Example, status: int = 0) -> str:
+        """Returns the output and any ERROR line. `status` is that of the last command."""
+        text = self._translated(example.text)
+        if example.language == "sql":
+            return self._ladle.run("sql", stdin=text).stdout
+        if example.language == "sh":
+            return self._in_shell(text, status)
+        assert example.language == "console"
+        steps = re.findall(r"^\$ (.*\n(?: {4}.*\n)*)((?:[^$].*\n)*)", text, re.MULTILINE)
+        assert "".join(f"$ {command}{shown}" for command, shown in steps) == text
+        for number, (command, shown) in enumerate(steps, 1):
+            printed = self._in_shell(command, status if number == len(steps) else 0)
+            pattern = ".*".join(map(re.escape, " ".join(shown.split()).split("...")))
+            assert re.fullmatch(pattern, " ".join(printed.split())), f"$ {command}{printed}"
+        return printed
+
+    def _translated(self, text: str) -> str:
+        """Refuses an example that would reach beyond the test's own servers and directories."""
+        longest_first = "|".join(map(re.escape, sorted(self.names, key=len, reverse=True)))
+        known = re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)")
+        unknown = known.sub("known", text)
+        assert not re.search(r"[\s'\"=]/\w|(?<!file:)//|file:///", unknown), unknown
+        return known.sub(lambda match: self.names[match[0]], text)
+
+    def _in_shell(self, script: str, status: int) -> str:
+        """On a terminal, at which each prompt for the password is answered."""
+        with Terminal() as terminal:
+            job = terminal.start(self._ladle, "-euc", script, program=SHELL, streams=())
+            answered = 0
+            while job.running:
+                wait_until(lambda seen=answered: terminal.shown.count("Enter password") > seen or not job.running)
+                terminal.type(f"{LDAP_PASSWORD}\n")
+                answered += 1
+            result = job.wait()
+        assert result.status == status, f"{script}\n{result.stdout}{result.stderr}"
+        return result.stdout + "".join(re.findall(r"^\S+ \S+ (ERROR .*\n)", result.stderr, re.MULTILINE))
+
+
+@contextmanager
+def example_site(ladle: Ladle) -> Iterator[Site]:
+    with ExitStack() as cleanup:
+        yield Site(ladle, cleanup)
