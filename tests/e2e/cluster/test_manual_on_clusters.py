@@ -60,12 +60,11 @@ def test_import_from_hive_server(ladle, site, hive, sql, example):
 
 
 @runs("databases#hiveserver2 2")
-def test_eval_on_a_hive_server_with_kerberos(ladle, site, kerberos, sql, example):
+def test_eval_on_a_hive_server_with_kerberos(ladle, site, kerberos, example):
     server = HiveServer(ladle, kerberos)
-    sql("CREATE TABLE orders AS SELECT 7 AS id")
     site.names["//hs2:10000/crm"] = f"//localhost:{server.port()}/{server.database}"
     site.names["hive/_HOST@CORP"] = "hdfs/_HOST@LADLE.TEST"
-    assert site.run(example).splitlines()[3].strip("| ") == "7"
+    assert site.run(example).splitlines()[3].strip("| ") == USER
 
 
 @runs("clusters#kerberos")
