@@ -11,6 +11,7 @@
 #include "core/log.h"
 #include "core/runtime.h"
 #include "core/time_zone.h"
+#include "db/postgres/environment.h"
 #include "storage/s3_file_system.h"
 
 namespace {
@@ -42,6 +43,7 @@ int main(int argc, char** argv) {
   keep_freed_memory();
   ladle::provide_zone_files();
   ladle::provide_trusted_authorities();
+  ladle::postgres::ignore_environment();
   ladle::handle_interrupts();
   const std::string_view path = argv[0];
   const int status = ladle::run_program(path.substr(path.rfind('/') + 1), words);

@@ -4,32 +4,11 @@
 
 #include <array>
 
-#include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
-#include "db/hive2/hive_connection.h"
-#include "db/mysql/mysql_connection.h"
-#include "db/odbc/connection_string.h"
-#include "db/odbc/odbc_connection.h"
-#include "db/postgres/postgres_connection.h"
 #include "db/sql_text.h"
-#include "db/sqlite/sqlite_connection.h"
 
 namespace ladle {
-
-std::unique_ptr<Connection> connect(const ConnectionSettings& settings) {
-  throw_if_interrupted();
-  const std::string& scheme = settings.url.scheme;
-  if (scheme == "mysql" || scheme == "mariadb") return std::make_unique<MysqlConnection>(settings);
-  if (scheme == "postgresql") return std::make_unique<PostgresConnection>(settings);
-  if (scheme == "sqlite") return std::make_unique<SqliteConnection>(settings);
-  if (scheme == "hive2") return connect_to_hive(settings);
-  if (odbc::serves(scheme)) return std::make_unique<OdbcConnection>(settings);
-  fail(
-      "jdbc:{} is not supported; the databases are jdbc:mysql, mariadb, postgresql, sqlite, hive2, oracle, sqlserver "
-      "and db2, and odbc:Driver=... reaches any other",
-      scheme);
-}
 
 std::string Connection::sample_query(const std::string& quoted_name, const std::string& from, int64_t rows) const {
   return sample_with_limit(quoted_name, from, random_function(), rows);

@@ -34,14 +34,19 @@ class Examiner {
   virtual std::optional<Obstacle> prevents_bulk_loading(const TableInfo& /*table*/) { return std::nullopt; }
 };
 
-// Null if the database has none. From now on the connection waits only briefly for locks.
-std::unique_ptr<Examiner> examine(Connection& connection);
+// A Connection that has an examiner is also this.
+class Examinable {
+ public:
+  virtual ~Examinable() = default;
 
-class MysqlConnection;
-class PostgresConnection;
-class SqliteConnection;
-std::unique_ptr<Examiner> examiner_of(MysqlConnection& connection);
-std::unique_ptr<Examiner> examiner_of(PostgresConnection& connection);
-std::unique_ptr<Examiner> examiner_of(SqliteConnection& connection);
+  // From now on the connection waits only briefly for locks.
+  virtual std::unique_ptr<Examiner> examiner() = 0;
+};
+
+// Null if the database has none.
+inline std::unique_ptr<Examiner> examine(Connection& connection) {
+  auto* const examinable = dynamic_cast<Examinable*>(&connection);
+  return examinable ? examinable->examiner() : nullptr;
+}
 
 }  // namespace ladle

@@ -23,6 +23,9 @@ class Postgres(Server):
         self.run_setup([str(PROGRAMS / "initdb"), *options, str(self.data)])
         (self.data / "pg_hba.conf").write_text(ACCESS_RULES)
 
+    def environment(self) -> dict[str, str]:
+        return super().environment() | {"LOCPATH": str(self.directory / "locales")}  # Where a test may put its own.
+
     def command(self) -> list[str]:
         settings = {
             "listen_addresses": HOST,

@@ -67,7 +67,9 @@ class DatabaseChecks {
       return examiner_ ? examiner_->grant("SELECT", sql_name) : "grant the user SELECT on " + sql_name;
     };
     const Remedy locked = {"timeout", "try again when the statement that has locked the table is done"};
-    if (!findings_.attempt(verdict, "reading", {locked, {"", "check the table's name and schema, and " + grant()}},
+    const Remedy policy = {"row-level", "use a role with BYPASSRLS, or add rowSecurity=true to the URL"};
+    if (!findings_.attempt(verdict, "reading",
+                           {locked, policy, {"", "check the table's name and schema, and " + grant()}},
                            [&] { table = require_table(*connection_, name); })) {
       return std::nullopt;
     }

@@ -11,6 +11,7 @@
 #include "core/value_format.h"
 #include "db/mysql/latin1.h"
 #include "db/mysql/mysql_connection.h"
+#include "db/mysql/session_sql.h"
 #include "db/mysql/types.h"
 #include "db/row_reader.h"
 
@@ -150,9 +151,7 @@ class BinaryReader final : public RowReader {
     MYSQL* const handle = connection_.handle();
     const unsigned long size = mysql_net_read_packet(handle);
     if (size == packet_error || handle->net.read_pos[0] != 0) [[unlikely]] {
-      // We read the rows past the library, so it must be told that they have ended.
-      handle->status = MYSQL_STATUS_READY;
-      if (size == packet_error) connection_.fail_on_connection();
+      finish(size);
       return std::nullopt;
     }
     std::string_view rest(reinterpret_cast<const char*>(handle->net.read_pos), size);
@@ -170,6 +169,17 @@ class BinaryReader final : public RowReader {
     }
     connection_.socket().pace(size);
     return size;
+  }
+
+  // The rows end with an error, or with 0xFE, a 16-bit count of warnings and the status.
+  [[gnu::noinline]] void finish(unsigned long size) {
+    MYSQL* const handle = connection_.handle();
+    // We read the rows past the library, so it must be told that they have ended.
+    handle->status = MYSQL_STATUS_READY;
+    if (size == packet_error) connection_.fail_on_connection();
+    std::string_view rest(reinterpret_cast<const char*>(handle->net.read_pos), size);
+    if (take(rest, 1) != "\xFE") fail("MySQL sent something that is neither a row nor the end of the rows");
+    if (load<uint16_t>(take(rest, 2).data()) > 0) mysql::require_whole_result(connection_);
   }
 
   static std::string_view take(std::string_view& rest, size_t bytes) {

@@ -60,7 +60,9 @@ class KeyCutter {
 
   std::optional<TableCut> cut(size_t readers) {
     if (key_.empty()) return std::nullopt;
-    const bool is_integer = arrow::is_integer(key_[0].type->id()) || key_[0].source_type.starts_with("bigint");
+    // Compared with a YEAR, the number 63 means 2063.
+    const bool is_integer = (arrow::is_integer(key_[0].type->id()) || key_[0].source_type.starts_with("bigint")) &&
+                            mysql::wire_type(key_[0]) != MYSQL_TYPE_YEAR;
     // With few rows a walk is both cheap and exact.
     std::vector<std::string> conditions =
         is_integer && rows_ >= kRowsPerChunk ? cut_by_estimates(readers) : std::vector<std::string>();

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <mysql.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/log.h"
@@ -11,6 +13,7 @@
 #include "db/mysql/handshake.h"
 #include "db/mysql/session_sql.h"
 #include "db/mysql/types.h"
+#include "db/reconnect.h"
 #include "db/sql_text.h"
 
 namespace ladle {
@@ -20,10 +23,13 @@ namespace {
   using Kind = DatabaseError::Kind;
   constexpr unsigned kFirstClientError = 2000;
   constexpr unsigned kLastClientError = 2999;
+  // The server shuts down or killed the session; the socket or its TLS broke; the session was idle for too long.
+  constexpr std::array kLostConnection = {1053U, 1927U, 2006U, 2013U, 2026U, 2055U, 4031U};
   throw_if_interrupted();
-  if (code >= kFirstClientError && code <= kLastClientError) {
+  if (std::ranges::count(kLostConnection, code) > 0)
+    throw LostConnection("the connection to MySQL failed: " + on_one_line(message));
+  if (code >= kFirstClientError && code <= kLastClientError)
     throw DatabaseError(Kind::other, "the connection to MySQL failed: " + on_one_line(message));
-  }
   const Kind kind = mysql::error_kind(code, state);
   // The server counts the rows of its own statement, which mean nothing to the user.
   if (kind == Kind::bad_row) message = message.substr(0, message.rfind(" at row "));
@@ -105,6 +111,7 @@ void MysqlConnection::cancel() {
 std::string MysqlConnection::quote_name(std::string_view name) const { return enclose(name, '`'); }
 
 std::string MysqlConnection::quote_text(std::string_view text) const {
+  if (text.empty()) return std::string(mysql::kEmptyText);
   std::string escaped(2 * text.size() + 1, '\0');
   escaped.resize(mysql_real_escape_string(handle(), escaped.data(), text.data(), text.size()));
   return "'" + escaped + "'";

@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "core/time_zone.h"
 #include "db/connection.h"
+#include "db/examiner.h"
 #include "db/socket.h"
 
 struct st_mysql;
@@ -16,7 +17,7 @@ struct st_mysql_stmt;
 namespace ladle {
 
 // MySQL and MariaDB.
-class MysqlConnection final : public Connection {
+class MysqlConnection final : public Connection, public Examinable {
  public:
   using Statement = std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)>;
 
@@ -56,6 +57,9 @@ class MysqlConnection final : public Connection {
   // mysql_loader.cc
   void begin_load(bool has_siblings) override;
   std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
+
+  // mysql_examiner.cc
+  std::unique_ptr<Examiner> examiner() override;
 
   // session_zone.cc
   // The zone in which the server sends and takes TIMESTAMP values.

@@ -97,8 +97,6 @@ class MysqlExaminer final : public Examiner {
 
 }  // namespace
 
-std::unique_ptr<Examiner> examiner_of(MysqlConnection& connection) {
-  return std::make_unique<MysqlExaminer>(connection);
-}
+std::unique_ptr<Examiner> MysqlConnection::examiner() { return std::make_unique<MysqlExaminer>(*this); }
 
 }  // namespace ladle

@@ -20,6 +20,9 @@ using Mode = LoadTarget::Mode;
 constexpr size_t kRowsPerStatement = 100;
 constexpr size_t kBytesPerStatement = 1 << 20;
 constexpr size_t kMostParameters = 65'535;
+// At most: a command's header, and a parameter's type with its length or its fixed-size value.
+constexpr size_t kPacketOverhead = 16;
+constexpr size_t kParameterOverhead = 15;
 
 // Serves rows to LOAD DATA LOCAL from memory, whatever file the server asks for.
 class RowFeed {
@@ -68,10 +71,12 @@ class MysqlLoader final : public Loader {
  public:
   MysqlLoader(MysqlConnection& connection, const LoadTarget& target) : connection_(connection), target_(target) {
     for (const Column& column : target.columns) encoders_.emplace_back(connection, column);
+    const QueryResult::Row server = connection.execute("SELECT @@local_infile, @@max_allowed_packet").rows.at(0);
+    most_statement_bytes_ = std::stoull(*server[1]);
     // LOAD DATA LOCAL turns errors into warnings, so it needs a rollback to be safe.
     can_bulk_load_ = target.mode != Mode::native_upsert && target.mode != Mode::call && !target.table.is_view &&
                      target.facts.has_transactions && connection.settings().url.flag("allowLoadLocalInfile") != false &&
-                     connection.execute("SELECT @@local_infile").scalar() == "1";
+                     server[0] == "1";
     if (target.mode != Mode::update && target.mode != Mode::update_or_insert) return;
     for (const auto& definition : connection.execute("SHOW FULL COLUMNS FROM " + target.table.sql_name).rows) {
       if (definition[2]) collations_.emplace(*definition[0], *definition[2]);
@@ -108,8 +113,7 @@ class MysqlLoader final : public Loader {
       const QueryResult found = connection_.execute("SELECT DISTINCT s.n FROM " + joined(true) + " FOR UPDATE");
       for (const std::string& number : found.first_column()) matched.at(first + std::stoul(number)) = true;
       if (found.rows.empty() || assignments.empty()) return;
-      connection_.execute(fmt::format("UPDATE {} SET {}", joined(false), join(assignments, ", ")));
-      require_no_changed_value();
+      write(fmt::format("UPDATE {} SET {}", joined(false), join(assignments, ", ")));
     });
     return matched;
   }
@@ -172,11 +176,14 @@ class MysqlLoader final : public Loader {
     }
     parameters_.resize(count * width);
     slots_.resize(count * width);
+    size_t bytes = 0;
     for (size_t row = 0; row < count; ++row) {
       for (size_t i = 0; i < width; ++i) {
         encoders_[i].bind(parameters_[row * width + i], slots_[row * width + i], rows.columns[i], rows.indexes[row]);
+        bytes += parameters_[row * width + i].buffer_length + kParameterOverhead;
       }
     }
+    require_room_for(bytes);
     MYSQL_STMT* const handle = statement->second.get();
     if (mysql_stmt_bind_param(handle, parameters_.data()) != 0 || mysql_stmt_execute(handle) != 0) {
       // This error does not say which parameter it is about; the same row as text gets one that does.
@@ -223,9 +230,23 @@ class MysqlLoader final : public Loader {
   }
 
   int64_t call(const Rows& row) {
-    connection_.execute(target_.table.sql_name + literal_tuple(row));
-    require_no_changed_value();
+    write(target_.table.sql_name + literal_tuple(row));
     return 0;
+  }
+
+  void write(const std::string& sql) {
+    require_room_for(sql.size());
+    connection_.execute(sql);
+    require_no_changed_value();
+  }
+
+  // The server would hang up on a longer statement, often without a word.
+  void require_room_for(size_t bytes) const {
+    if (bytes + kPacketOverhead <= most_statement_bytes_) return;
+    throw DatabaseError(
+        DatabaseError::Kind::bad_row,
+        fmt::format("the row takes {} bytes to send; raise the server's max_allowed_packet, which is {}",
+                    bytes + kPacketOverhead, most_statement_bytes_));
   }
 
   // A key must have its column's collation, or the server could neither compare it nor use the index.
@@ -252,10 +273,16 @@ class MysqlLoader final : public Loader {
 
   // Even in strict mode the server rounds some values with only a note.
   void require_no_changed_value() {
-    if (mysql_warning_count(connection_.handle()) == 0) return;
-    for (const auto& warning : connection_.execute("SHOW WARNINGS").rows) {
+    const size_t count = mysql_warning_count(connection_.handle());
+    if (count == 0) return;
+    const QueryResult warnings = connection_.execute("SHOW WARNINGS");
+    for (const auto& warning : warnings.rows) {
       if (!mysql::is_about_a_value(std::stoul(*warning[1]))) continue;
       throw DatabaseError(DatabaseError::Kind::bad_row, warning[2]->substr(0, warning[2]->rfind(" at row ")));
+    }
+    if (warnings.rows.size() < count) {
+      throw DatabaseError(DatabaseError::Kind::bad_row,
+                          "the server may have changed a value, and its max_error_count hides the warning");
     }
   }
 
@@ -265,6 +292,7 @@ class MysqlLoader final : public Loader {
   const LoadTarget& target_;
   std::vector<mysql::ValueEncoder> encoders_;
   bool can_bulk_load_;
+  size_t most_statement_bytes_;
   int doubtful_loads_ = 0;
   std::map<std::string, std::string> collations_;
   std::map<size_t, MysqlConnection::Statement> inserts_;  // By their rows.

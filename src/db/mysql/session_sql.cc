@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
+#include <map>
+
 #include "core/strings.h"
 #include "db/mysql/types.h"
 
@@ -23,6 +25,19 @@ DatabaseError::Kind error_kind(unsigned code, std::string_view state) {
 void start_snapshot(Connection& connection) {
   connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+}
+
+void require_whole_result(Connection& connection) {
+  // MariaDB's code for a recursion that was stopped, too.
+  static const std::map<int64_t, std::string_view> kLimits = {
+      {ER_CUT_VALUE_GROUP_CONCAT, "add sessionVariables=group_concat_max_len=1073741824 to the URL"},
+      {ER_WARN_ALLOWED_PACKET_OVERFLOWED, "raise the server's max_allowed_packet"},
+      {ER_QUERY_EXCEEDED_ROWS_EXAMINED_LIMIT, "raise that limit with the URL's sessionVariables"}};
+  for (const auto& warning : connection.execute("SHOW WARNINGS").rows) {
+    const auto limit = kLimits.find(to_integer(warning[1].value_or("")).value_or(0));
+    if (limit != kLimits.end())
+      fail("the server cut the query's result ({}); {}", warning[2].value_or(""), limit->second);
+  }
 }
 
 int current_offset_seconds(Connection& connection) {

@@ -8,14 +8,20 @@
 // What takes nothing but statements, and so serves the client library and ODBC alike.
 namespace ladle::mysql {
 
-// The timeouts let a slow target stall the stream, and a site's row limit would silently cut it.
+// The timeouts let a slow target stall the stream, and a site's row limit would silently cut it. A COMMIT must
+// neither open the next transaction nor hang up, and some counts come only within a message.
 inline constexpr std::string_view kSessionVariables =
     "autocommit = 1, net_write_timeout = 86400, net_read_timeout = 86400, wait_timeout = 604800, "
-    "sql_select_limit = 18446744073709551615";
+    "sql_select_limit = 18446744073709551615, completion_type = 0, lc_messages = 'en_US'";
+
+// MariaDB has a mode in which '' is NULL.
+inline constexpr std::string_view kEmptyText = "_utf8mb4 X''";
 
 DatabaseError::Kind error_kind(unsigned code, std::string_view state);
 
 void start_snapshot(Connection& connection);
+// For a query that ended with warnings. At some of its limits, the server cuts values or rows and gives only that.
+void require_whole_result(Connection& connection);
 TimeZone find_session_zone(Connection& connection);
 int current_offset_seconds(Connection& connection);
 bool has_transactions(Connection& connection, const TableInfo& table);

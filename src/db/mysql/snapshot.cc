@@ -40,6 +40,11 @@ std::vector<std::string> tables_to_lock(MysqlConnection& connection, const std::
   return tables;
 }
 
+// Behind a balancer or a name with several addresses, one host of the URL is several replicas.
+QueryResult::Row identity_of(Connection& connection) {
+  return connection.execute("SELECT @@server_id, @@hostname, @@port").rows.at(0);
+}
+
 }  // namespace
 
 std::unique_ptr<Connection> MysqlConnection::lock_tables(const std::string& sql) {
@@ -61,11 +66,13 @@ bool MysqlConnection::end_snapshot() {
 void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
   if (!followers.empty()) {
     try {
-      for (const auto& follower : followers) {
-        const JdbcUrl::Host& other = static_cast<MysqlConnection&>(*follower).host_;
-        if (other.name != host_.name || other.port != host_.port) fail("the connections reached different hosts");
-      }
+      const QueryResult::Row server = identity_of(*this);
+      const auto require_same_server = [&](Connection& other) {
+        if (identity_of(other) != server) fail("the connections reached different servers");
+      };
+      for (const auto& follower : followers) require_same_server(*follower);
       const auto locker = lock_tables(sql);
+      require_same_server(*locker);
       mysql::start_snapshot(*this);
       for (const auto& follower : followers) mysql::start_snapshot(*follower);
       // If this succeeds, the lock was still held.

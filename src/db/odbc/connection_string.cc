@@ -171,10 +171,6 @@ void apply(const KnownDriver& driver, Purpose purpose, std::vector<Attribute>& a
 
 }  // namespace
 
-bool serves(std::string_view scheme) {
-  return scheme == "odbc" || std::ranges::count(kVendors, scheme, &Vendor::scheme) > 0;
-}
-
 std::string connection_string(const ConnectionSettings& settings, const Installed& installed) {
   const auto* const vendor = std::ranges::find(kVendors, settings.url.scheme, &Vendor::scheme);
   std::vector<Attribute> attributes =

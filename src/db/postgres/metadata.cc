@@ -96,6 +96,10 @@ Columns PostgresConnection::describe_query(const std::string& sql) {
     const QueryResult::Row& detail = details.rows.at(i);
     columns.push_back(postgres::make_column(PQfname(description.get(), i), PQftype(description.get(), i),
                                             PQfmod(description.get(), i), *detail[0], detail[1] == "t", zone_.name()));
+    // The locale says how many digits of the stored integer are a fraction.
+    if (columns.back().native_type == postgres::kMoney)
+      columns.back().type =
+          arrow::decimal128(19, std::stoi(execute("SELECT scale(0::money::numeric)").scalar().value_or("2")));
   }
   return columns;
 }

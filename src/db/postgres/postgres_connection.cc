@@ -5,7 +5,6 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "core/strings.h"
 #include "db/postgres/session_sql.h"
 #include "db/postgres/types.h"
+#include "db/reconnect.h"
 
 namespace ladle {
 namespace {
@@ -27,7 +27,7 @@ std::map<std::string, std::string> connection_parameters(const ConnectionSetting
   }
   std::map<std::string, std::string> parameters = {
       {"host", hosts.empty() ? "localhost" : join(hosts, ",")},
-      {"port", join(ports, ",")},
+      {"port", ports.empty() ? "5432" : join(ports, ",")},
       {"dbname", url.database},
       {"user", settings.user},
       {"password", settings.password},
@@ -90,6 +90,8 @@ DatabaseError error_of(const PGresult* result) {
   for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (!field(code).empty()) message += "; " + field(code);
   }
+  if (field(PG_DIAG_SOURCE_FUNCTION) == "check_enable_rls")
+    message += "; to take only the rows that the policies show, add rowSecurity=true to the URL";
   // COPY names the column only in the context, after a line number that means nothing to the user.
   const std::string context = field(PG_DIAG_CONTEXT);
   if (const size_t column = context.find(", column ", context.rfind("COPY ")); column != std::string::npos) {
@@ -106,7 +108,7 @@ PostgresConnection::PostgresConnection(const ConnectionSettings& settings)
       runs_scripts_(settings.purpose == ConnectionSettings::Purpose::statements),
       socket_timeout_(settings.url.number("socketTimeout").value_or(0)),
       connection_(open_connection(settings), PQfinish),
-      canceller_(PQgetCancel(handle()), PQfreeCancel),
+      canceller_(PQcancelCreate(handle()), PQcancelFinish),
       socket_(PQsocket(handle())) {
   std::string setup = postgres::session_setup(*this, settings);
   if (const auto path = settings.url.property("currentSchema")) {
@@ -141,6 +143,7 @@ PostgresConnection::Result PostgresConnection::await(int sent) {
     last = std::move(result);
   }
   throw_if_interrupted();
+  if (error && PQstatus(handle()) == CONNECTION_BAD) throw LostConnection(error->what());
   if (error) throw DatabaseError(*error);
   if (!last) fail_on_connection();
   return last;
@@ -163,8 +166,7 @@ void PostgresConnection::receive() {
 
 void PostgresConnection::fail_on_connection() const {
   throw_if_interrupted();
-  throw DatabaseError(DatabaseError::Kind::other,
-                      "the connection to PostgreSQL failed: " + on_one_line(PQerrorMessage(handle())));
+  throw LostConnection("the connection to PostgreSQL failed: " + on_one_line(PQerrorMessage(handle())));
 }
 
 QueryResult PostgresConnection::execute(const std::string& sql) {
@@ -196,8 +198,8 @@ bool PostgresConnection::end_snapshot() {
 void PostgresConnection::cancel() {
   if (cancelled_.exchange(true)) return;
   socket_.shut_down();
-  std::array<char, 256> unused_error;
-  PQcancel(canceller_.get(), unused_error.data(), unused_error.size());
+  // Unlike PQcancel, this uses TLS, and waits for a silent server no longer than the connectTimeout.
+  PQcancelBlocking(canceller_.get());
 }
 
 std::string PostgresConnection::quote_name(std::string_view name) const { return enclose(name, '"'); }

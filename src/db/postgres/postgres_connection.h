@@ -9,15 +9,16 @@
 #include "core/interrupt.h"
 #include "core/time_zone.h"
 #include "db/connection.h"
+#include "db/examiner.h"
 #include "db/socket.h"
 
 struct pg_conn;
 struct pg_result;
-struct pg_cancel;
+struct pg_cancel_conn;
 
 namespace ladle {
 
-class PostgresConnection final : public Connection {
+class PostgresConnection final : public Connection, public Examinable {
  public:
   using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 
@@ -60,6 +61,9 @@ class PostgresConnection final : public Connection {
   void exclude_writers(const TableInfo& table) override;
   std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
 
+  // postgres_examiner.cc
+  std::unique_ptr<Examiner> examiner() override;
+
   // For the reader and the loader.
   pg_conn* handle() const { return connection_.get(); }
   Socket& socket() { return socket_; }
@@ -83,7 +87,7 @@ class PostgresConnection final : public Connection {
   std::optional<std::chrono::steady_clock::time_point> silent_since_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
-  std::unique_ptr<pg_cancel, void (*)(pg_cancel*)> canceller_;
+  std::unique_ptr<pg_cancel_conn, void (*)(pg_cancel_conn*)> canceller_;
   Socket socket_;
   OnInterrupt on_interrupt_{[this] { cancel(); }};
 };

@@ -78,8 +78,6 @@ class PostgresExaminer final : public Examiner {
 
 }  // namespace
 
-std::unique_ptr<Examiner> examiner_of(PostgresConnection& connection) {
-  return std::make_unique<PostgresExaminer>(connection);
-}
+std::unique_ptr<Examiner> PostgresConnection::examiner() { return std::make_unique<PostgresExaminer>(*this); }
 
 }  // namespace ladle

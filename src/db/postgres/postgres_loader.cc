@@ -16,6 +16,8 @@ namespace {
 
 using namespace postgres;
 
+bool is_amount(const Column& column) { return column.native_type == kMoney && !column.is_text(); }
+
 // Inserts by COPY. Updates take the rows as one array for each column, which needs no privilege to create a table.
 class PostgresLoader final : public Loader {
  public:
@@ -36,6 +38,9 @@ class PostgresLoader final : public Loader {
                                      "WHERE oid = {}::regclass",
                                      connection.quote_text(target.table.sql_name)))
                 .scalar() == "t";
+    // It also reads money as the locale spells it, where a point may separate thousands.
+    if (can_copy_ && std::ranges::any_of(target.columns, is_amount))
+      can_copy_ = connection.execute("SELECT 1.5::money::text LIKE '%1.5%'").scalar() == "t";
   }
 
   int64_t add(const Rows& rows) override {
@@ -132,14 +137,18 @@ class PostgresLoader final : public Loader {
         throw DatabaseError(DatabaseError::Kind::bad_row,
                             "PostgreSQL's text cannot hold the NUL byte in " + target_.columns[i].name);
       }
-      arguments.push_back(
-          fmt::format("{}::{}", is_null ? "NULL" : connection_.quote_text(value_.view()), type_names_[i]));
+      arguments.push_back(cast(is_null ? "NULL" : connection_.quote_text(value_.view()), i));
     }
     connection_.run(fmt::format("{}({})", target_.table.sql_name, join(arguments, ", ")));
   }
 
+  std::string cast(const std::string& text, size_t column) const {
+    return fmt::format("{}{}::{}", text, is_amount(target_.columns[column]) ? "::numeric" : "", type_names_[column]);
+  }
+
   std::string value_sql(size_t column) const {
-    return in_binary_[column] ? fmt::format("s.c{}", column) : fmt::format("s.c{}::{}", column, type_names_[column]);
+    const std::string element = fmt::format("s.c{}", column);
+    return in_binary_[column] ? element : cast(element, column);
   }
 
   // Hidden in a subquery, an array seems short to the planner, which then looks each row up by index rather than

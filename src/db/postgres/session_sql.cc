@@ -17,7 +17,12 @@ std::string session_setup(const Connection& connection, const ConnectionSettings
   setup += zone.is_fixed() ? fmt::format("INTERVAL '{}' HOUR TO MINUTE", format_offset(zone.offset_seconds(0)))
                            : connection.literal({.type = arrow::utf8()}, zone.name());
   if (settings.purpose == ConnectionSettings::Purpose::statements) return setup;
-  return setup + "; SET IntervalStyle = postgres; SET bytea_output = hex; SET idle_in_transaction_session_timeout = 0";
+  // As for pg_dump, a policy that would hide rows is then an error.
+  if (settings.purpose == ConnectionSettings::Purpose::reading && settings.url.flag("rowSecurity") != true)
+    setup += "; SET row_security = off";
+  return setup +
+         "; SET IntervalStyle = postgres; SET bytea_output = hex; SET array_nulls = on; "
+         "SET idle_in_transaction_session_timeout = 0";
 }
 
 DatabaseError::Kind error_kind(std::string_view state) {

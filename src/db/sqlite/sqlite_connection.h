@@ -6,6 +6,7 @@
 
 #include "core/interrupt.h"
 #include "db/connection.h"
+#include "db/examiner.h"
 #include "db/sqlite/types.h"
 
 struct sqlite3;
@@ -13,7 +14,7 @@ struct sqlite3_stmt;
 
 namespace ladle {
 
-class SqliteConnection final : public Connection {
+class SqliteConnection final : public Connection, public Examinable {
  public:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
@@ -49,6 +50,9 @@ class SqliteConnection final : public Connection {
   // sqlite_loader.cc
   void begin_load(bool has_siblings) override;
   std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
+
+  // sqlite_examiner.cc
+  std::unique_ptr<Examiner> examiner() override;
 
   // For the reader and the loader.
   sqlite3* handle() const { return connection_.get(); }

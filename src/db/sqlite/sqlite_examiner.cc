@@ -39,8 +39,6 @@ class SqliteExaminer final : public Examiner {
 
 }  // namespace
 
-std::unique_ptr<Examiner> examiner_of(SqliteConnection& connection) {
-  return std::make_unique<SqliteExaminer>(connection);
-}
+std::unique_ptr<Examiner> SqliteConnection::examiner() { return std::make_unique<SqliteExaminer>(*this); }
 
 }  // namespace ladle

@@ -3,7 +3,9 @@
 import re
 import socket
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from math import inf
 
 from .databases import ServerDatabase
@@ -16,15 +18,23 @@ BUFFER_BYTES = 64 * 1024
 class Relay:
     """Holds each connection once it has carried `hold_after` bytes in one direction, until `release`.
 
-    With `commits_to_pass`, it also holds each later COMMIT, and then drops its connection.
+    With `commits_to_pass`, it also holds each later COMMIT, and then drops its connection. With `ports`, it
+    is a balancer that takes those in turn.
     """
 
-    def __init__(self, database: ServerDatabase, hold_after: float = 200_000, commits_to_pass: float = inf) -> None:
+    def __init__(
+        self,
+        database: ServerDatabase,
+        hold_after: float = 200_000,
+        commits_to_pass: float = inf,
+        ports: Sequence[int] = (),
+    ) -> None:
         self.held: list[socket.socket] = []
         self.connections = 0
         self.replies = 0  # At least one for each round trip.
         self.sent = bytearray()  # The start of what each client sent.
         self._database = database
+        self._ports = cycle(ports or [database.port])
         self._hold_after = hold_after
         self._commits_to_pass = commits_to_pass
         self._released = threading.Event()
@@ -60,7 +70,7 @@ class Relay:
             while True:
                 client, _ = self._listener.accept()
                 self.connections += 1
-                server = socket.create_connection((HOST, self._database.port))
+                server = socket.create_connection((HOST, next(self._ports)))
                 self._sockets += [client, server]
                 for source, target in ((client, server), (server, client)):
                     source.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)

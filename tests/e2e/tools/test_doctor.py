@@ -98,7 +98,8 @@ def test_row_security_hides_rows_and_rules_out_copy(ladle, postgres):
     postgres.create("id INT")
     postgres.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
     with account(postgres, "s3cret", "ALL") as user:
-        diagnosis = diagnose(ladle, login(postgres, user), env=PASSWORD)
+        assert "rowSecurity=true" in diagnose(ladle, login(postgres, user), env=PASSWORD)["reading"].cure
+        diagnosis = diagnose(ladle, login(postgres, user, rowSecurity="true"), env=PASSWORD)
         assert set(diagnosis.faults) == {"reading", "bulk load"}
         postgres.execute(diagnosis["reading"].statement)
         assert diagnose(ladle, login(postgres, user), env=PASSWORD).faults == {}

@@ -26,9 +26,9 @@ class Mysql final : public Dialect {
                  .has_parameter_arrays = false,
                  .inserts_rows_together = true}) {}
 
-  // Whether a backslash escapes depends on the session's mode.
+  // Whether a backslash escapes, and whether '' is NULL, depends on the session's mode.
   std::string quote_text(std::string_view text) const override {
-    const bool is_plain = text.find_first_of(std::string_view("\\\0", 2)) == std::string_view::npos;
+    const bool is_plain = !text.empty() && text.find_first_of(std::string_view("\\\0", 2)) == std::string_view::npos;
     return is_plain ? enclose(text, '\'') : "_utf8mb4 " + hex_literal(text);
   }
 
