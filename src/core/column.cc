@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -52,9 +53,21 @@ std::optional<std::vector<size_t>> match_columns(std::span<const std::string> so
   std::vector<size_t> by_name;
   std::vector<size_t> by_position;
   bool names_contradict_positions = false;
+  // As `find_name`, but in time that grows no faster than the columns.
+  std::unordered_map<std::string, size_t> exact;
+  std::unordered_map<std::string, size_t> in_any_case;
+  for (size_t i = 0; i < target.size(); ++i) {
+    exact.try_emplace(target[i], i);
+    in_any_case.try_emplace(to_lower(target[i]), i);
+  }
+  const auto find = [&](const std::string& name) -> std::optional<size_t> {
+    if (const auto found = exact.find(name); found != exact.end()) return found->second;
+    const auto found = in_any_case.find(to_lower(name));
+    return found == in_any_case.end() ? std::nullopt : std::optional(found->second);
+  };
   for (size_t i = 0; i < source.size(); ++i) {
     by_position.push_back(i);
-    if (const auto index = find_name(target, source[i])) {
+    if (const auto index = find(source[i])) {
       by_name.push_back(*index);
       names_contradict_positions |= *index != i;
     }

@@ -32,7 +32,8 @@ Parsed store_boolean(std::string_view text, int64_t row, ColumnBuilder& out) {
 
 // Why people's files most often hold such a text.
 std::string_view likely_cause(std::string_view text, bool is_time) {
-  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) return "; the file looks quoted: add --csv";
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+    return "; the file looks quoted: use --csv, or STORED AS CSVFILE";
   if (text == "\\N" || equals_ignoring_case(text, "null")) return "; if it means NULL, set --input-null-non-string";
   if (is_time && text.starts_with("0000-00-00")) return "; to keep zero dates, use --map-column-java COLUMN=String";
   const size_t separator = text.find_first_of("/-.");

@@ -39,6 +39,14 @@ inline int64_t rows_before(std::span<const RowGroup> groups, int64_t index) {
   return rows;
 }
 
+// A footer has no checksum, but it counts the rows twice. A total of 0 is taken as unstated.
+inline void require_row_total(std::span<const RowGroup> groups, int64_t total) {
+  int64_t sum = 0;
+  const bool adds_up = std::ranges::all_of(
+      groups, [&](const RowGroup& group) { return group.rows >= 0 && !__builtin_add_overflow(sum, group.rows, &sum); });
+  if (!adds_up || (total != 0 && sum != total)) fail("its footer is damaged: the counts of rows disagree");
+}
+
 // How many rows of that size make a batch.
 inline int64_t rows_per_batch(const ReadRequest& request, int64_t bytes_per_row) {
   constexpr int64_t kLeastBytesPerValue = 8;

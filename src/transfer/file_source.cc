@@ -103,7 +103,7 @@ class FileSource::Reader final : public BatchReader {
     return meant;
   }
 
-  ArrayPtr convert(ArrayPtr array, size_t index, std::vector<Problem>& problems) const {
+  ArrayPtr convert(ArrayPtr array, size_t index, std::vector<Problem>& problems) const try {
     const Column& column = source_.selected_columns_[index];
     const ProblemReporter reporter(source_.losses_, problems, column.name);
     Column target{.name = column.name, .type = column.type, .source_type = column.source_type};
@@ -113,6 +113,8 @@ class FileSource::Reader final : public BatchReader {
       }
     }
     return conform(array, target, reporter);
+  } catch (const Error& error) {
+    fail("{}: {}", file_.input.location.to_string(), error.what());
   }
 
   const FileSource& source_;

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "core/type_names.h"
+#include "formats/limits.h"
 
 namespace ladle {
 
@@ -48,6 +49,9 @@ void require_partition_count(size_t count) {
 
 void normalize_columns(HiveTable& table) {
   if (table.storage.columns.empty()) fail("table {} needs a column that is no partition key", table.name.to_string());
+  if (table.storage.columns.size() > kMaxColumns)
+    fail("table {} has {} columns, and the limit is {}", table.name.to_string(), table.storage.columns.size(),
+         kMaxColumns);
   std::set<std::string> names;
   for (std::vector<FieldSchema>* fields : {&table.storage.columns, &table.partition_keys}) {
     for (FieldSchema& field : *fields) {

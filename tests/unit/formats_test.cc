@@ -10,6 +10,7 @@
 #include "formats/data_file.h"
 #include "formats/format.h"
 #include "support.h"
+#include "transfer/file_source.h"
 
 namespace ladle::test {
 namespace {
@@ -120,17 +121,6 @@ TEST_P(FormatContract, HoldsNoRows) {
   EXPECT_EQ(read(file, GetParam(), table.columns), table.texts());
 }
 
-TEST_P(FormatContract, NamesAFileThatIsCutShort) {
-  FormatSpec spec = GetParam();
-  spec.codec = Codec::gzip;
-  const Table table = every_flat_type();
-  ASSERT_TRUE(write(file, spec, table));
-  const std::string bytes = file.read_all();
-  const Location cut = scratch / "cut";
-  cut.write_new(bytes.substr(0, bytes.size() - 9));
-  EXPECT_THAT(error_of([&] { read(cut, spec, table.columns); }), HasSubstr(cut.path()));
-}
-
 INSTANTIATE_TEST_SUITE_P(All, FormatContract,
                          testing::Values(FormatSpec{}, FormatSpec{.codec = Codec::zstd, .dialect = TextDialect::hive()},
                                          FormatSpec{.codec = Codec::bzip2, .dialect = TextDialect::csv()},
@@ -140,6 +130,16 @@ INSTANTIATE_TEST_SUITE_P(All, FormatContract,
                                          FormatSpec{.format = &avro_format(), .codec = Codec::snappy},
                                          FormatSpec{.format = &orc_format()},
                                          FormatSpec{.format = &orc_format(), .codec = Codec::none}));
+
+TEST(Orc, RefusesAMapWithANullKey) {
+  const ScratchDirectory scratch;
+  const FormatSpec spec{.format = &orc_format()};
+  Table table;
+  table.add("map<int,int>", {"1\0032"});
+  table.batch.columns[0]->child_data[0]->child_data[0] = array_of("int", {std::nullopt});
+  ASSERT_TRUE(write(scratch / "data", spec, table));
+  EXPECT_THAT(error_of([&] { read(scratch / "data", spec, table.columns); }), HasSubstr("a key that is NULL"));
+}
 
 TEST(Avro, SplitsHoldEveryRowOnce) {
   const ScratchDirectory scratch;
@@ -154,29 +154,72 @@ TEST(Avro, SplitsHoldEveryRowOnce) {
   }
 }
 
-TEST(Avro, AChangedByteOrACutGivesAnErrorOrEveryRow) {
-  Table table = every_flat_type();
-  table.add("map<string,array<date>>", {std::nullopt, "a\0032020-01-02\0042020-01-03\2b\3", ""});
-  for (const Codec codec : {Codec::none, Codec::snappy, Codec::deflate}) {
-    const ScratchDirectory scratch;
-    const FormatSpec spec{.format = &avro_format(), .codec = codec};
-    ASSERT_TRUE(write(scratch / "data", spec, table));
-    const std::string bytes = (scratch / "data").read_all();
-    const size_t first_block = bytes.find(bytes.substr(bytes.size() - 16)) + 16;
-    const auto outcome = [&](const std::string& damaged) {
-      std::ofstream((scratch / "data").path()) << damaged;
-      return error_of([&] { EXPECT_EQ(read(scratch / "data", spec, table.columns)[0].size(), 3); });
-    };
-    for (size_t at = first_block; at < bytes.size(); ++at) {
-      EXPECT_THAT(outcome(bytes.substr(0, std::max(at, first_block + 1))), HasSubstr("/data"));
-      for (const int bits : {0x01, 0x06, 0x80}) {
-        std::string changed = bytes;
-        changed[at] = static_cast<char>(changed[at] ^ bits);
-        EXPECT_THAT(outcome(changed), testing::AnyOf("no error", HasSubstr("/data")));
+// Files are read as every command reads them, with the format told by the content.
+class Damage : public testing::TestWithParam<FormatSpec> {
+ protected:
+  void SetUp() override {
+    table.add("map<string,array<date>>", {std::nullopt, "a\0032020-01-02\0042020-01-03\2b\3", ""});
+    spec.dialect = TextDialect::hive();
+    ASSERT_TRUE(write(scratch / "whole", spec, table));
+    bytes = (scratch / "whole").read_all();
+    ASSERT_EQ(outcome(bytes), "3 rows");
+  }
+
+  // The count of rows, or the message.
+  std::string outcome(const std::string& content) const {
+    file.remove();  // Truncating it would wait for the disk.
+    std::ofstream(file.path()) << content;
+    int64_t rows = 0;
+    const std::string error = error_of([&] {
+      InputFile input{.location = file, .size = std::ssize(content), .spec = spec};
+      input.spec.format = &detect_format(file, input.size);
+      Losses losses;
+      FileSource source({input}, {.columns = table.columns}, losses);
+      for (size_t split = 0; split < source.split_count(); ++split) {
+        for (const auto reader = source.open(0, split); const auto batch = reader->next(); rows += batch->rows) {
+          if (!batch->problems.empty()) throw Error(batch->describe(batch->problems[0], losses));
+          for (const ArrayPtr& column : batch->columns) EXPECT_EQ(std::ssize(texts_of(column)), batch->rows);
+        }
       }
-    }
+    });
+    return error == "no error" ? std::to_string(rows) + " rows" : error;
+  }
+
+  FormatSpec spec = GetParam();
+  Table table = every_flat_type();
+  ScratchDirectory scratch;
+  Location file = scratch / ("data" + spec.format->suffix(spec));
+  std::string bytes;
+};
+
+TEST_P(Damage, ACutAnywhereNamesTheFile) {
+  // An Avro file that ends with its header is a whole one with no rows.
+  const size_t header_end = spec.format == &avro_format() ? bytes.find(bytes.substr(bytes.size() - 16)) + 16 : 0;
+  for (size_t size = 1; size < bytes.size(); ++size) {
+    if (size == header_end) continue;
+    EXPECT_THAT(outcome(bytes.substr(0, size)), HasSubstr(file.path())) << size;
   }
 }
+
+TEST_P(Damage, AChangedByteNamesTheFileOrKeepsEveryRow) {
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    changed[at] = static_cast<char>(changed[at] ^ "\x01\x06\x80"[at % 3]);
+    EXPECT_THAT(outcome(changed), testing::AnyOf("3 rows", HasSubstr(file.path()))) << at;
+  }
+}
+
+std::vector<FormatSpec> framed_formats() {
+  std::vector<FormatSpec> specs = {{.format = &parquet_format(), .codec = Codec::none, .for_hive_table = true}};
+  for (const Codec codec : {Codec::gzip, Codec::deflate, Codec::bzip2, Codec::snappy, Codec::lz4, Codec::zstd})
+    specs.push_back({.codec = codec});
+  for (const Format* format : {&parquet_format(), &orc_format(), &avro_format()}) {
+    for (const Codec codec : {Codec::none, Codec::snappy, Codec::deflate}) specs.push_back({format, codec});
+  }
+  return specs;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Damage, testing::ValuesIn(framed_formats()));
 
 TextDialect any_dialect() {
   const auto pick = [](auto... choices) { return *rc::gen::resize(100, rc::gen::element(choices...)); };

@@ -60,7 +60,11 @@ void text(Call& call) {
     if (&format != &text_format()) return print_rows(file, format);
     const Codec codec = detect_stream_codec(file.location);
     if (codec == Codec::none) return copy_content(file.location, output);
-    copy_stream(*decompress_stream(codec, file.location.file_system().open(file.location.path())), output);
+    try {
+      copy_stream(*decompress_stream(codec, file.location.file_system().open(file.location.path())), output);
+    } catch (const Error& error) {
+      fail_at(file.shown, error.what());
+    }
   });
 }
 

@@ -10,6 +10,7 @@
 #include "formats/avro/writer.h"
 #include "formats/columnar.h"
 #include "formats/format.h"
+#include "formats/limits.h"
 
 namespace ladle {
 namespace {
@@ -123,6 +124,7 @@ class AvroScan final : public FileScan {
  public:
   AvroScan(const Location& location, int64_t size, const FormatSpec& spec)
       : file_(std::make_shared<AvroFile>(AvroFile::open(location, size))), columns_(columns_of(file_->schema)) {
+    naming_file(location, "Avro", [&] { require_within_limits(columns_); });
     // A Hive table goes by Avro's names, and a database by its own.
     for (size_t i = 0; i < columns_.size() && !spec.for_hive_table; ++i) {
       columns_[i].name = file_->schema.children[i].column_name;

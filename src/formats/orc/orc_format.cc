@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <list>
 #include <orc/OrcFile.hh>
-#include <set>
+#include <ostream>
 #include <utility>
 
 #include "core/arrow_status.h"
 #include "formats/columnar.h"
 #include "formats/format.h"
+#include "formats/limits.h"
 #include "formats/orc/calendar_mark.h"
 #include "formats/orc/vectors.h"
 #include "formats/orc/writer.h"
@@ -36,6 +37,18 @@ class OrcInput final : public orc::InputStream {
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
 };
 
+// The library allocates, and fills with zeros, whatever length a damaged stream claims.
+class CappedPool final : public orc::MemoryPool {
+ public:
+  char* malloc(uint64_t size) override {
+    if (size > kMaxValueBytes + (256 << 20)) fail("it is damaged, or has a value larger than 1 GiB");
+    char* const memory = orc::getDefaultPool()->malloc(size);
+    if (!memory && size > 0) throw std::bad_alloc();
+    return memory;
+  }
+  void free(char* memory) override { orc::getDefaultPool()->free(memory); }
+};
+
 struct OrcFile {
   Location location;
   int64_t size = 0;
@@ -46,7 +59,10 @@ struct OrcFile {
   std::vector<uint64_t> stripe_offsets;  // And the file's size.
 
   std::unique_ptr<orc::Reader> open() const {
+    static CappedPool pool;
+    static thread_local std::ostream no_warnings(nullptr);
     orc::ReaderOptions options;
+    options.setMemoryPool(pool).setErrorStream(no_warnings);
     options.setSerializedFileTail(tail);
     return orc::createReader(std::make_unique<OrcInput>(location, size), options);
   }
@@ -76,8 +92,9 @@ class OrcReader final : public BatchReader {
         losses_(losses),
         next_row_(rows_before(file_->stripes, range.begin)),
         end_row_(next_row_ + range.estimated_rows),
-        selected_(request_.fields.begin(), request_.fields.end()),
+        selected_(request_.fields),
         reader_(file_->open()) {
+    std::ranges::sort(selected_);
     const uint64_t offset = file_->stripe_offsets[range.begin];
     orc::RowReaderOptions options;
     options.include(std::list<uint64_t>(selected_.begin(), selected_.end()));
@@ -95,7 +112,7 @@ class OrcReader final : public BatchReader {
       Batch batch{.rows = static_cast<int64_t>(vector_->numElements)};
       for (size_t i = 0; i < request_.fields.size(); ++i) {
         // The library gives the selected fields in the file's order.
-        const auto position = std::distance(selected_.begin(), selected_.find(request_.fields[i]));
+        const auto position = std::ranges::lower_bound(selected_, request_.fields[i]) - selected_.begin();
         batch.columns.push_back(array_from_orc(*static_cast<orc::StructVectorBatch&>(*vector_).fields[position],
                                                batch.rows, *rows_->getSelectedType().getSubtype(position),
                                                file_->julian_days,
@@ -113,7 +130,7 @@ class OrcReader final : public BatchReader {
   Losses& losses_;
   int64_t next_row_;
   int64_t end_row_;
-  std::set<size_t> selected_;
+  std::vector<size_t> selected_;
   std::unique_ptr<orc::Reader> reader_;
   std::unique_ptr<orc::RowReader> rows_;
   std::unique_ptr<orc::ColumnVectorBatch> vector_;
@@ -124,6 +141,12 @@ class OrcScan final : public FileScan {
   OrcScan(const Location& location, int64_t size) {
     const auto file = std::make_shared<OrcFile>(location, size);
     const auto reader = file->open();
+    // The library only warns of a version that it does not know, and reads on.
+    if (const orc::FileVersion version = reader->getFormatVersion(); version != orc::FileVersion::v_0_11() &&
+                                                                     version != orc::FileVersion::v_0_12() &&
+                                                                     version != orc::FileVersion::UNSTABLE_PRE_2_0()) {
+      fail("its format version {} is not supported", version.toString());
+    }
     file->tail = reader->getSerializedFileTail();
     // Only Java's writers rebase days; the others never set the mark.
     file->julian_days = reader->getWriterId() == orc::ORC_JAVA_WRITER && !is_marked_proleptic(file->tail);
@@ -135,6 +158,7 @@ class OrcScan final : public FileScan {
       file->stripe_offsets.push_back(stripe->getOffset());
     }
     file->stripe_offsets.push_back(size);
+    require_row_total(file->stripes, static_cast<int64_t>(reader->getNumberOfRows()));
     file_ = file;
 
     const orc::Type& root = reader->getType();
@@ -142,6 +166,7 @@ class OrcScan final : public FileScan {
     for (uint64_t i = 0; i < root.getSubtypeCount(); ++i) {
       columns_.push_back({.name = root.getFieldName(i), .type = type_from_orc(*root.getSubtype(i))});
     }
+    require_within_limits(columns_);
     if (columns_.size() == 6 && columns_[1].name == "originalTransaction" && columns_[5].name == "row") {
       fail(
           "it belongs to a transactional table, whose files only Hive can merge; copy the table into a plain one "

@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <orc/Type.hh>
 #include <orc/Vector.hh>
 #include <utility>
@@ -27,17 +28,37 @@ int64_t to_micros(const orc::TimestampVectorBatch& vector, int64_t row, bool jul
   constexpr int64_t kSecondsPerDay = kMicrosPerDay / kMicrosPerSecond;
   int64_t seconds = vector.data.data()[row];
   const int64_t nanos = vector.nanoseconds.data()[row];
+  if (constexpr int64_t kMostSeconds = INT64_MAX / kMicrosPerSecond / 2;
+      seconds > kMostSeconds || seconds < -kMostSeconds) {
+    reporter.report(row, Loss::refused, std::to_string(seconds), "is not a time in seconds");
+    return 0;
+  }
   const int64_t day = floor_divide(seconds, kSecondsPerDay);
   if (julian_days) seconds += (from_julian_hybrid(day) - day) * kSecondsPerDay;
   if (nanos % 1000 != 0)
     reporter.report(row, Loss::rounding, std::to_string(nanos) + " ns", "is finer than a microsecond");
-  return static_cast<int64_t>(static_cast<uint64_t>(seconds) * kMicrosPerSecond) + floor_divide(nanos, 1000);
+  return seconds * kMicrosPerSecond + floor_divide(nanos, 1000);
+}
+
+// Each value has a scale of its own, which the library cuts down to the column's without a word.
+struct StoredScales : orc::Decimal128VectorBatch {
+  static const int64_t* of(const orc::Decimal128VectorBatch& vector) {
+    return (vector.*&StoredScales::readScales).data();
+  }
+};
+
+void report_cut_decimal(const orc::Decimal128VectorBatch& vector, int64_t row, const ProblemReporter& reporter) {
+  if (StoredScales::of(vector)[row] <= vector.scale) return;
+  reporter.report(row, Loss::rounding, vector.values.data()[row].toDecimalString(vector.scale),
+                  "has further digits, in a file of Hive 0.11 or 0.12 that declares no scale");
 }
 
 template <typename Vector>
 std::vector<ArrayPtr> elements_from_orc(const Vector& vector, int64_t rows, const orc::Type& type, bool julian_days,
                                         ColumnBuilder& out, const TypePtr& element_type,
                                         const ProblemReporter& reporter) {
+  // The library adds up the stored lengths unchecked.
+  if (!std::is_sorted(vector.offsets.data(), vector.offsets.data() + rows + 1)) fail("a list has a negative length");
   const std::vector<int32_t> offsets(vector.offsets.data(), vector.offsets.data() + rows + 1);
   for (int64_t row = 0; row < rows; ++row) out.set_end_offset(row, offsets[row + 1]);
   const ProblemReporter element_reporter = reporter.for_elements(offsets.data(), rows);
@@ -45,8 +66,10 @@ std::vector<ArrayPtr> elements_from_orc(const Vector& vector, int64_t rows, cons
     return array_from_orc(values, offsets.back(), *type.getSubtype(index), julian_days, element_reporter);
   };
   if constexpr (std::is_same_v<Vector, orc::MapVectorBatch>) {
-    return {
-        ColumnBuilder(element_type, 0).finish(offsets.back(), {child(*vector.keys, 0), child(*vector.elements, 1)})};
+    const ArrayPtr keys = child(*vector.keys, 0);
+    // ORC allows it, but Arrow aborts at it.
+    if (keys->GetNullCount() > 0) fail("a map has a key that is NULL");
+    return {ColumnBuilder(element_type, 0).finish(offsets.back(), {keys, child(*vector.elements, 1)})};
   } else {
     return {child(*vector.elements, 0)};
   }
@@ -146,8 +169,10 @@ ArrayPtr array_from_orc(const orc::ColumnVectorBatch& vector, int64_t rows, cons
       if (const auto* narrow = dynamic_cast<const orc::Decimal64VectorBatch*>(&vector)) {
         copy(Int128{}, narrow->values.data());
       } else {
+        const bool has_no_scale = type.getPrecision() == 0;
         fill([&, values = as<orc::Decimal128VectorBatch>(vector).values.data()](int64_t row) {
           out.set(row, static_cast<UInt128>(values[row].getHighBits()) << 64 | values[row].getLowBits());
+          if (has_no_scale) report_cut_decimal(as<orc::Decimal128VectorBatch>(vector), row, reporter);
         });
       }
       break;

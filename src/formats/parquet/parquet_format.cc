@@ -19,6 +19,7 @@
 #include "formats/columnar.h"
 #include "formats/foreign_types.h"
 #include "formats/format.h"
+#include "formats/limits.h"
 #include "formats/parquet/writer.h"
 
 namespace ladle {
@@ -138,6 +139,8 @@ class ParquetReader final : public BatchReader {
       const std::shared_ptr<arrow::RecordBatch> rows = unwrap(batches_->Next());
       if (!rows && next_row_ != end_row_) fail("it holds fewer rows than its footer says");
       if (!rows) return std::nullopt;
+      // Of a damaged file, the library may give columns of different lengths.
+      check(rows->Validate());
       Batch batch{.rows = rows->num_rows()};
       const std::shared_ptr<arrow::RecordBatch> nanos = nanos_batches_ ? unwrap(nanos_batches_->Next()) : nullptr;
       if (nanos_batches_ && (!nanos || nanos->num_rows() != batch.rows)) fail("its columns differ in length");
@@ -180,11 +183,15 @@ class ParquetScan final : public FileScan {
       const auto group = file->metadata->RowGroup(i);
       file->groups.push_back({group->num_rows(), group->total_byte_size()});
     }
+    require_row_total(file->groups, file->metadata->num_rows());
     const auto reader = file->open(1);
+    Columns stored;
     for (const auto& schema : reader->manifest().schema_fields) {
       names_.push_back(schema.field->name());
       file->fields.push_back(describe_field(*file->metadata, schema, in_hive_table));
+      stored.push_back({.name = names_.back(), .type = schema.field->type()});
     }
+    require_within_limits(stored);
     file_ = file;
   }
 
@@ -192,8 +199,10 @@ class ParquetScan final : public FileScan {
 
   Columns typed_columns() const override {
     Columns columns;
-    for (size_t i = 0; i < names_.size(); ++i)
-      columns.push_back({.name = names_[i], .type = native_type(file_->fields[i].type)});
+    naming_file(file_->location, "Parquet", [&] {
+      for (size_t i = 0; i < names_.size(); ++i)
+        columns.push_back({.name = names_[i], .type = native_type(file_->fields[i].type)});
+    });
     return columns;
   }
 

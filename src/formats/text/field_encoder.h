@@ -13,6 +13,14 @@ namespace ladle {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+inline bool has_utf16_mark(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
 // Puts `replacement` in the place of each LF, CR and 0x01.
 std::string replace_line_breaks(std::string_view text, std::string_view replacement);
 

@@ -155,7 +155,7 @@ class TextReader final : public BatchReader {
     return stream_.tokenizer().fields()[record.first_field + field];
   }
 
-  ArrayPtr decode(size_t column, const std::vector<Record>& records, std::vector<Problem>& problems) {
+  ArrayPtr decode(size_t column, const std::vector<Record>& records, std::vector<Problem>& problems) try {
     const FieldDecoder& decoder = decoders_[column];
     const size_t position = request_.fields[column];
     const FieldSpan* const spans = stream_.tokenizer().fields() + position;
@@ -173,6 +173,8 @@ class TextReader final : public BatchReader {
     }
     return decoder.build(fields_, stream_.tokenizer(),
                          ProblemReporter(losses_, problems, request_.columns[column].name));
+  } catch (const Error& error) {
+    fail("{}, column {}: {}", file_->file.location.to_string(), request_.columns[column].name, error.what());
   }
 
   // Catches a header that nobody declared, also where its words would pass as values.

@@ -10,6 +10,11 @@
 #include "formats/text/field_encoder.h"
 
 namespace ladle {
+namespace {
+
+constexpr size_t kStep = 16 << 10;
+
+}  // namespace
 
 RecordStream::RecordStream(const TextFile& file, const FileRange& range) : file_(file), tokenizer_(file.dialect) {
   input_ = unwrap(arrow::io::RandomAccessFile::GetStream(file.location.file_system().open(file.location.path()),
@@ -23,18 +28,30 @@ RecordStream::RecordStream(const TextFile& file, const FileRange& range) : file_
 }
 
 void RecordStream::skip_preamble() {
-  constexpr size_t kStep = 16 << 10;
   fill(kStep);
   if (!file_.dialect.verbatim && pending_.view().starts_with(kByteOrderMark)) drop_pending(kByteOrderMark.size());
+  while (lines_consumed_ < file_.dialect.skip_lines && skip_line()) ++lines_consumed_;
+}
+
+bool RecordStream::skip_line() {
   const std::string& line_end = file_.dialect.record_delimiter;
-  while (lines_consumed_ < file_.dialect.skip_lines && (pending_.size() > 0 || !input_ended_)) {
-    if (const size_t found = pending_.view().find(line_end); found != std::string_view::npos) {
-      drop_pending(found + line_end.size());
-      ++lines_consumed_;
-    } else {
-      drop_pending(pending_.size() - (input_ended_ ? 0 : std::min(pending_.size(), line_end.size() - 1)));
-      fill(kStep);
+  const bool is_hive = file_.dialect.style == TextDialect::Style::hive;
+  for (bool spans_lines = false;; fill(kStep)) {
+    const std::string_view text = pending_.view();
+    if (const size_t found = is_hive ? text.find_first_of("\r\n") : text.find(line_end);
+        found != std::string_view::npos) {
+      fill(found + 2);
+      drop_pending(found + (is_hive && pending_.view().substr(found).starts_with("\r\n") ? 2 : line_end.size()));
+      return true;
     }
+    // A line break may end a file that is all title, but one before further text means that rows would be skipped.
+    spans_lines |= text.substr(0, text.find_last_not_of("\r\n")).find_first_of("\r\n") != std::string_view::npos;
+    if (input_ended_ && spans_lines) {
+      fail("{} has several lines, but none ends in {}, so all would be skipped; set --input-lines-terminated-by",
+           file_.location.to_string(), show(line_end));
+    }
+    drop_pending(text.size() - (input_ended_ ? 0 : std::min(text.size(), line_end.size())));
+    if (input_ended_) return false;
   }
 }
 

@@ -39,6 +39,8 @@ class RecordStream {
   int64_t bytes_through_block() const { return bytes_consumed_; }
 
  private:
+  // False if the file ends first.
+  bool skip_line();
   void fill(size_t bytes);
   size_t read_raw(ByteBuffer& out, size_t bytes);
   void drop_pending(size_t bytes);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "core/strings.h"
+#include "formats/limits.h"
 
 namespace ladle {
 namespace {
@@ -60,6 +62,10 @@ TextSample TextSample::of(const TextFile& file) {
       const Record& record = records[i];
       if (trim(block->view().substr(record.begin, record.end - record.begin)).empty() && record.field_count == 1)
         continue;
+      if (record.field_count > kMaxColumns + 1) {  // With a trailing delimiter.
+        fail("{} starts with a record of {} fields, and the limit is {}; check the line delimiter",
+             file.location.to_string(), record.field_count, kMaxColumns);
+      }
       const int64_t line = stream.lines_before_block() + record.lines_before + 1;
       if (file.dialect.header && sample.last_header_line == 0) {
         sample.header = values_of(record, stream.tokenizer(), block->view());

@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "core/strings.h"
 #include "formats/format.h"
+#include "formats/text/field_encoder.h"
 #include "formats/text/reader.h"
 #include "formats/text/writer.h"
 
@@ -31,7 +32,7 @@ TextFile identify(const Location& location, int64_t size, const TextDialect& dia
   std::string head = unwrap(input->ReadAt(0, std::min(size, kProbeBytes)))->ToString();
   file.codec = detect_stream_codec(location.name(), head);
   if (dialect.verbatim || file.codec != Codec::none) return file;
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) file.dialect.encoding = "UTF-16";
+  if (has_utf16_mark(head)) file.dialect.encoding = "UTF-16";
   const bool only_returns = head.find('\n') == std::string::npos && head.find('\r') != std::string::npos;
   if (only_returns && dialect.record_delimiter == "\n" && dialect.style != TextDialect::Style::hive &&
       !has_line_feed(*input, size)) {

@@ -46,6 +46,21 @@ def test_a_table_is_not_laid_over_files_that_hive_would_misread(ladle, hive, eve
     assert hive.rows() == [("1", "2020-01-02 03:04:05.678")]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "ALTER TABLE t ADD PARTITION (d=1)",
+        "ALTER TABLE t ADD PARTITION (d=2) LOCATION 'raw/d=1'",
+        "MSCK REPAIR TABLE t",
+    ],
+)
+def test_a_partition_is_not_laid_over_them_either(ladle, hive, events, statement):
+    ladle.run(importing(events, target="raw/d=1"), AVRO)
+    hive.run("CREATE EXTERNAL TABLE t (id int, at timestamp) PARTITIONED BY (d int) STORED AS AVRO LOCATION 'raw'")
+    hive.fail(statement).mentions("misread", "milliseconds")
+    assert hive.run("SHOW PARTITIONS t") == []
+
+
 def test_a_table_takes_its_columns_from_a_schema_file(ladle, hive, events):
     ladle.run(importing(events), AVRO, "--sqoop-types")
     ladle.run("codegen", events, "--table", "t", "--sqoop-types")
