@@ -31,10 +31,11 @@ HiveTable portable_definition(const HiveTable& source, TableName name) {
                   .storage = source.storage,
                   .partition_keys = source.partition_keys,
                   .parameters = metastore::without_statistics(source.parameters)};
-  for (const char* key : {"EXTERNAL", "external.table.purge", "TRANSLATED_TO_EXTERNAL", "transient_lastDdlTime",
-                          "last_modified_by", "last_modified_time"}) {
-    table.parameters.erase(key);
-  }
+  // The first three, in any case, decide whether a DROP deletes the files.
+  const std::vector<std::string> own = {
+      "EXTERNAL",         "external.table.purge", "TRANSLATED_TO_EXTERNAL", "transient_lastDdlTime",
+      "last_modified_by", "last_modified_time"};
+  std::erase_if(table.parameters, [&](const auto& parameter) { return find_name(own, parameter.first).has_value(); });
   if (source.is_external()) table.make_external();
   table.storage.location.clear();
   return table;

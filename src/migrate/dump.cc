@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "catalog/metastore/objects.h"
-#include "catalog/metastore/thrift_json.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "migrate/checked_copy.h"
 #include "migrate/definitions.h"
+#include "migrate/dump_metadata.h"
 #include "publish/publication.h"
 #include "storage/copy.h"
 #include "warehouse/file_check.h"
@@ -23,58 +21,25 @@ namespace {
 using Creation = TableOutput::Creation;
 
 constexpr std::string_view kMetadata = "_metadata";
-constexpr int kInventoryVersion = 1;
-
-using Inventory = std::map<std::string, std::pair<int64_t, std::string>>;
 
 std::string path_below(const Location& root, const Location& file) {
   return file.path().substr(root.path().size() + 1);
 }
 
-struct Dump {
-  HiveTable table;
-  std::vector<HivePartition> partitions;  // An unpartitioned table has one, with no values.
-  // Our own dumps also list each file's size and checksum, by its path in the dump. Hive passes over the list.
-  std::optional<Inventory> inventory;
-
-  // Names decide where files lie, so a location in the metadata leads nowhere.
-  Location directory_of(const Location& root, const HivePartition& partition) const {
-    return root / (table.partition_keys.empty() ? "data" : partition_name(table.partition_keys, partition.values));
+Dump read_dump(const Location& root) {
+  const Location file = root / kMetadata;
+  if (!file.exists()) fail("{} is no dump: it has no {}", root.to_string(), kMetadata);
+  // A later statement on a table that stays in the dump would act on the journal in there.
+  for (const FileInfo& entry : root.list()) {
+    if (entry.name.starts_with(kStagingPrefix))
+      fail("{} is no part of a dump; if no job is at work there, remove it", (root / entry.name).to_string());
   }
-
-  std::string to_json() const {
-    nlohmann::ordered_json json = {{"version", "0.2"},
-                                   {"table", thrift::record_to_json(metastore::to_record(table))},
-                                   {"partitions", nlohmann::json::array()}};
-    for (const HivePartition& partition : table.partition_keys.empty() ? std::vector<HivePartition>() : partitions) {
-      json["partitions"].push_back(thrift::record_to_json(metastore::to_record(table.name, partition)));
-    }
-    if (inventory) json["ladle"] = {{"format_version", kInventoryVersion}, {"files", *inventory}};
-    return json.dump();
+  try {
+    return Dump::from_json(file.read_all());
+  } catch (const Error& error) {
+    fail("cannot read {}: {}", file.to_string(), error.what());
   }
-
-  static Dump read(const Location& root) {
-    const Location file = root / kMetadata;
-    if (!file.exists()) fail("{} is no dump: it has no {}", root.to_string(), kMetadata);
-    try {
-      const auto json = nlohmann::json::parse(file.read_all());
-      if (!json.at("version").get<std::string>().starts_with("0.")) fail("its version is unknown");
-      Dump dump{metastore::to_table(thrift::record_from_json(json.at("table").get<std::string>()))};
-      for (const auto& text : json.at("partitions")) {
-        dump.partitions.push_back(metastore::to_partition(thrift::record_from_json(text.get<std::string>())));
-        if (dump.partitions.back().values.size() != dump.table.partition_keys.size()) fail("a partition lacks a key");
-      }
-      if (dump.table.partition_keys.empty()) dump.partitions = {{.storage = dump.table.storage}};
-      if (json.contains("ladle")) {
-        if (json["ladle"].at("format_version") != kInventoryVersion) fail("it is from a newer release; upgrade ladle");
-        dump.inventory = json["ladle"].at("files").get<Inventory>();
-      }
-      return dump;
-    } catch (const std::exception& error) {
-      fail("cannot read {}: {}", file.to_string(), error.what());
-    }
-  }
-};
+}
 
 // A dump travels by hand, and a copy that was cut short looks like a smaller table.
 void require_complete(const Dump& dump, const Location& root, const HivePartition& partition) {
@@ -97,7 +62,7 @@ void require_complete(const Dump& dump, const Location& root, const HivePartitio
   if (!found.empty()) fail("{} was not exported with the dump; remove it", found.begin()->first);
 }
 
-void require_undamaged(const Inventory& inventory, const Location& root, const DirectoryCopy& copy) {
+void require_undamaged(const Dump::Inventory& inventory, const Location& root, const DirectoryCopy& copy) {
   for (size_t i = 0; i < copy.files.size(); ++i) {
     const std::string path = path_below(root, copy.from / copy.files[i].path);
     const auto listed = inventory.find(path);
@@ -179,7 +144,7 @@ void export_dump(Warehouse& warehouse, const TableName& name, const PartitionSpe
   }
   Throttle unlimited(0);
   copy_and_check(copies, kParallelFiles, unlimited);
-  Inventory& inventory = dump.inventory.emplace();
+  Dump::Inventory& inventory = dump.inventory.emplace();
   for (const DirectoryCopy& copy : copies) {
     copy.to.file_system().sync_directory(copy.to.path());
     for (size_t i = 0; i < copy.files.size(); ++i)
@@ -194,7 +159,7 @@ void export_dump(Warehouse& warehouse, const TableName& name, const PartitionSpe
 
 void import_dump(Warehouse& warehouse, const DumpImport& request) {
   Publication::recover(request.directory);
-  Dump dump = Dump::read(request.directory);
+  Dump dump = read_dump(request.directory);
   keep_matching(dump, request.partitions);
   HiveTable table = portable_definition(
       dump.table, request.name ? *request.name : TableName::of(request.database, dump.table.name.table));

@@ -1,30 +1,23 @@
-// The tables and partitions in a dump's _metadata. No partition may lead out of its table's directory.
-#include <nlohmann/json.hpp>
-
-#include "catalog/metastore/objects.h"
-#include "catalog/metastore/thrift_json.h"
+// A dump's _metadata. Each partition must lie in a directory of its own, inside the dump.
 #include "catalog/partition_name.h"
 #include "catalog/table_format.h"
 #include "fuzzer.h"
+#include "migrate/dump_metadata.h"
 
 namespace ladle {
 
 void fuzz(FuzzedDataProvider& input) {
-  thrift::Value record;
-  try {
-    record = thrift::record_from_json(input.ConsumeRemainingBytesAsString());
-  } catch (const nlohmann::json::exception&) {
-    return;  // The reader of dumps reports these.
+  const Dump dump = Dump::from_json(input.ConsumeRemainingBytesAsString());
+  const Location root = Location::local("/dump");
+  for (const HivePartition& partition : dump.partitions) {
+    const auto directory = attempt([&] { return dump.directory_of(root, partition); });
+    require(directory && directory->path().starts_with("/dump/"), "a partition lies in the dump");
+    require(partition.values.empty() || parse_partition_name(directory->path().substr(6)) == partition.values,
+            "a directory's name gives its values back");
   }
-  const HiveTable table = metastore::to_table(record);
-  const HivePartition partition = metastore::to_partition(record);
-  if (!partition.values.empty()) {
-    const std::string name = partition_name(std::vector(partition.values.size(), FieldSchema{"k"}), partition.values);
-    require(parse_partition_name(name).size() == partition.values.size(), "each value stays in its own directory");
-  }
-  attempt([&] { return table_columns(table); });
-  attempt([&] { return format_of(table.storage, table.parameters); });
-  metastore::to_record(table);
+  attempt([&] { return table_columns(dump.table); });
+  attempt([&] { return format_of(dump.table.storage, dump.table.parameters); });
+  require(Dump::from_json(dump.to_json()).partitions.size() == dump.partitions.size(), "a dump reads back");
 }
 
 }  // namespace ladle

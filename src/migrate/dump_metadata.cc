@@ -1,0 +1,49 @@
+#include "migrate/dump_metadata.h"
+
+#include <nlohmann/json.hpp>
+
+#include "catalog/metastore/objects.h"
+#include "catalog/metastore/thrift_json.h"
+#include "catalog/partition_name.h"
+#include "core/error.h"
+
+namespace ladle {
+namespace {
+
+constexpr int kInventoryVersion = 1;
+
+}  // namespace
+
+Location Dump::directory_of(const Location& root, const HivePartition& partition) const {
+  return root / (table.partition_keys.empty() ? "data" : partition_name(table.partition_keys, partition.values));
+}
+
+std::string Dump::to_json() const {
+  nlohmann::ordered_json json = {{"version", "0.2"},
+                                 {"table", thrift::record_to_json(metastore::to_record(table))},
+                                 {"partitions", nlohmann::json::array()}};
+  for (const HivePartition& partition : table.partition_keys.empty() ? std::vector<HivePartition>() : partitions) {
+    json["partitions"].push_back(thrift::record_to_json(metastore::to_record(table.name, partition)));
+  }
+  if (inventory) json["ladle"] = {{"format_version", kInventoryVersion}, {"files", *inventory}};
+  return json.dump();
+}
+
+Dump Dump::from_json(std::string_view text) try {
+  const auto json = nlohmann::json::parse(text);
+  if (!json.at("version").get<std::string>().starts_with("0.")) fail("its version is unknown");
+  if (json.contains("ladle") && json["ladle"].at("format_version") != kInventoryVersion)
+    fail("it is from a newer release; upgrade ladle");
+  Dump dump{metastore::to_table(thrift::record_from_json(json.at("table").get<std::string>()))};
+  for (const auto& record : json.at("partitions")) {
+    dump.partitions.push_back(metastore::to_partition(thrift::record_from_json(record.get<std::string>())));
+    if (dump.partitions.back().values.size() != dump.table.partition_keys.size()) fail("a partition lacks a key");
+  }
+  if (dump.table.partition_keys.empty()) dump.partitions = {{.storage = dump.table.storage}};
+  if (json.contains("ladle")) dump.inventory = json["ladle"].at("files").get<Inventory>();
+  return dump;
+} catch (const nlohmann::json::exception& error) {
+  throw Error(error.what());
+}
+
+}  // namespace ladle
