@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "cli/java_text.h"
+#include "cli/saved_text.h"
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
@@ -47,11 +48,9 @@ std::string prompt_for_password() {
 }
 
 std::string password_in(const Location& file) {
-  std::string password = file.read_all();
+  std::string password = decode_saved_text(file.read_all(), file.to_string());
   // Editors and echo add a line end, which Sqoop would send too.
-  for (const char end : {'\n', '\r'}) {
-    if (password.ends_with(end)) password.pop_back();
-  }
+  if (password.ends_with('\n')) password.pop_back();
   return password;
 }
 
@@ -99,7 +98,7 @@ ConnectionSettings with_login(ConnectionSettings settings, Invocation& invocatio
   if (const auto user = arguments.value("username")) properties["user"] = *user;
   if (const auto password = read_password(invocation)) properties["password"] = *password;
   if (const auto path = arguments.value("connection-param-file")) {
-    for (const auto& [name, value] : parse_java_properties(Location::local(*path).read_all()))
+    for (const auto& [name, value] : parse_java_properties(decode_saved_text(Location::local(*path).read_all(), *path)))
       properties[to_lower(name)] = value;
   }
   settings.user = settings.url.property("user").value_or("");

@@ -9,7 +9,6 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/strings.h"
-#include "formats/text/field_encoder.h"
 
 namespace ladle {
 namespace {
@@ -76,7 +75,6 @@ std::string parse_delimiter(std::string_view text, std::string_view flag) {
 }
 
 std::vector<std::pair<std::string, std::string>> parse_java_properties(std::string_view text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<std::pair<std::string, std::string>> properties;
   for (const std::string& raw_line : split(text, '\n')) {
     const std::string_view line = trim(raw_line);

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "cli/saved_text.h"
 #include "core/error.h"
 #include "core/strings.h"
-#include "formats/text/field_encoder.h"
 #include "storage/location.h"
 
 namespace ladle {
@@ -27,13 +27,11 @@ std::vector<std::string> expand_options_files(std::span<const std::string> words
 }
 
 std::vector<std::string> parse_options_file(std::string_view text, std::string_view path) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  if (text.find('\0') != std::string_view::npos) fail("{} is not UTF-8 text; save it as that", path);
   std::vector<std::string> words;
   std::string word;
   bool continues = false;
   size_t number = 0;
-  for (const std::string& raw_line : split(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"), '\n')) {
+  for (const std::string& raw_line : split(decode_saved_text(text, path), '\n')) {
     ++number;
     const std::string_view line = trim(raw_line);
     if (line.empty() || line.starts_with('#')) continue;

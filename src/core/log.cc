@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "core/secrets.h"
 #include "core/strings.h"
 
 namespace ladle::log {
@@ -30,9 +31,8 @@ void emit(std::string_view text, bool is_status) {
 
 // The value after an equals sign, if its name says that it is a secret.
 std::string_view secret_value(std::string_view text, size_t equals) {
-  constexpr std::array<std::string_view, 4> kEndings = {"password", "pwd", "token", "secret"};
   const std::string_view before = absl::StripTrailingAsciiWhitespace(text.substr(0, equals));
-  if (std::ranges::none_of(kEndings, [&](std::string_view ending) { return before.ends_with(ending); })) return {};
+  if (!names_a_secret(before)) return {};
   const std::string_view rest = text.substr(equals + 1);
   size_t end = 0;
   if (absl::StripLeadingAsciiWhitespace(rest).starts_with('{')) {
@@ -47,17 +47,15 @@ std::string_view secret_value(std::string_view text, size_t equals) {
   return rest.substr(0, rest.find_first_of(is_attribute ? ";\n" : "&; \n", end));
 }
 
-// The password of a JDBC URL's //user:password@host or Oracle's user/password@host, given the colon before those.
+// The password of a URL's //user:password@host or Oracle's user/password@host, given the colon before those.
 std::string_view secret_in_login(std::string_view text, size_t colon) {
   const std::string_view before = text.substr(0, colon);
-  const size_t jdbc = before.rfind("jdbc:");
-  if (jdbc == std::string_view::npos) return {};
-  const std::string_view scheme = before.substr(jdbc + 5);
   std::string_view rest = text.substr(colon + 1);
-  const bool is_oracle = scheme == "oracle:thin" || scheme == "oracle:oci" || scheme == "oracle:oci8";
+  const bool is_oracle = before.ends_with("jdbc:oracle:thin") || before.ends_with("jdbc:oracle:oci") ||
+                         before.ends_with("jdbc:oracle:oci8");
   if (is_oracle) {
     rest = rest.substr(0, rest.find('\n'));
-  } else if (rest.starts_with("//") && scheme != "sqlserver" && scheme.find_first_of(": ") == std::string_view::npos) {
+  } else if (rest.starts_with("//") && !before.ends_with("sqlserver")) {
     rest = rest.substr(0, rest.find_first_of("/? \n", 2));
   } else {
     return {};

@@ -13,6 +13,9 @@
 namespace ladle {
 
 JdbcUrl::Host JdbcUrl::Host::parse(std::string_view text) {
+  // Connector/J's (host=...,password=...) would otherwise send a password to the name server.
+  if (text.find('=') != std::string_view::npos)
+    fail("a host in the --connect URL must be written as host:port, with its properties after a ?");
   const size_t bracket = text.starts_with('[') ? text.find(']') : std::string_view::npos;
   const size_t colon = text.find(':', bracket == std::string_view::npos ? 0 : bracket);
   JdbcUrl::Host host{

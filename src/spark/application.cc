@@ -79,7 +79,13 @@ void Application::start() {
   if (!options_.master.empty()) command.insert(command.end(), {"--master", options_.master});
   // A site's own default for speculation would open more connections than `tasks_within` has allowed for.
   command.insert(command.end(), {"--conf", "spark.speculation=false", "--conf", "spark.app.name=" + options_.name});
-  for (const std::string& text : options_.settings) command.insert(command.end(), {"--conf", text});
+  for (const std::string& text : options_.settings) {
+    if (log::redact(text) != text) {
+      fail("anyone could read the secret in {} on spark-submit's command line; put it in spark-defaults.conf",
+           text.substr(0, text.find('=')));
+    }
+    command.insert(command.end(), {"--conf", text});
+  }
   submission_ = std::make_unique<Submission>(std::move(command));
   submission_->send(Json{{"files", files_to_ship()}}.dump());
   const Json reply = receive(*submission_);

@@ -17,6 +17,7 @@
 
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/strings.h"
 #include "storage/location.h"
 
@@ -54,7 +55,8 @@ pid_t spawn(std::vector<std::string> command, const fs::path& log) {
   for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
   std::vector<char*> variables;
   for (char** variable = environ; *variable; ++variable) {
-    if (!absl::StartsWith(*variable, "LADLE_PASSWORD=")) variables.push_back(*variable);
+    const std::string_view name(*variable, std::strcspn(*variable, "="));
+    if (!name.starts_with("LADLE_") || !names_a_secret(name)) variables.push_back(*variable);
   }
   variables.push_back(nullptr);
   pid_t process = 0;

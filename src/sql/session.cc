@@ -6,6 +6,7 @@
 
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/strings.h"
 #include "sql/query_parser.h"
 #include "sql/statement.h"
@@ -89,16 +90,20 @@ std::optional<std::string_view> assignment_of(std::string_view text) {
   return equals_ignoring_case(word, "set") ? std::optional(trim(text.substr(word.size()))) : std::nullopt;
 }
 
+std::string shown_setting(std::string_view name, const std::string& value) {
+  return std::string(name) + "=" + (names_a_secret(name) ? "***" : log::redact(value));
+}
+
 // Returns the lines to print.
 std::vector<std::string> set_or_show(Variables& variables, std::string_view assignment) {
   std::vector<std::string> lines;
   if (const size_t equals = assignment.find('='); equals != std::string_view::npos) {
     variables.set(trim(assignment.substr(0, equals)), std::string(trim(assignment.substr(equals + 1))));
   } else if (assignment.empty() || assignment == "-v") {
-    for (const auto& [name, value] : variables.defined()) lines.push_back(name + "=" + value);
+    for (const auto& [name, value] : variables.defined()) lines.push_back(shown_setting(name, value));
   } else {
     const auto value = variables.find(assignment);
-    lines.push_back(std::string(assignment) + (value ? "=" + *value : " is undefined"));
+    lines.push_back(value ? shown_setting(assignment, *value) : std::string(assignment) + " is undefined");
   }
   return lines;
 }

@@ -29,9 +29,9 @@ TEST(VendorUrls, GiveTheLoginAndAnAddressWithoutIt) {
 }
 
 TEST(VendorUrls, AreRefusedWithoutBeingShown) {
-  for (const char* text :
-       {"odbc:DSN=a;PWD={hunter2", "odbc:DSN=a;PWD={a}hunter2}", "odbc:DSN=a;PWD=a;hunter2", "odbc:PWD=hunter2",
-        "jdbc:oracle:thin:u/hunter2", "jdbc:db2://db/shop;password=hunter2", "jdbc:sqlserver://db:hunter2"}) {
+  for (const char* text : {"odbc:DSN=a;PWD={hunter2", "odbc:DSN=a;PWD={a}hunter2}", "odbc:DSN=a;PWD=a;hunter2",
+                           "odbc:PWD=hunter2", "jdbc:oracle:thin:u/hunter2", "jdbc:db2://db/shop;password=hunter2",
+                           "jdbc:sqlserver://db:hunter2", "jdbc:mysql://(host=db,password=hunter2)/shop"}) {
     EXPECT_THAT(error_of([&] { JdbcUrl::parse(text); }), AllOf(HasSubstr("URL"), Not(HasSubstr("hunter2")))) << text;
   }
 }
@@ -40,6 +40,8 @@ TEST(Redaction, MasksTheWholeOfEachSecretAndNothingElse) {
   EXPECT_EQ(log::redact("odbc:DSN=a;pwd=b c&d;Port=1;AccessToken={e}};f};x=y"),
             "odbc:DSN=a;pwd=***;Port=1;AccessToken=***;x=y");
   EXPECT_EQ(log::redact("jdbc:mysql://u:p@host:1/d"), "jdbc:mysql://u:***@host:1/d");
+  EXPECT_EQ(log::redact("s3a://id:p@bucket/a fs.s3a.secret.key=p password2=p"),
+            "s3a://id:***@bucket/a fs.s3a.secret.key=*** password2=***");
   EXPECT_EQ(log::redact("jdbc:oracle:thin:u/p@db:1521/svc"), "jdbc:oracle:thin:u/***@db:1521/svc");
   for (const char* text :
        {"jdbc:oracle:thin:@//db:1521/svc", "jdbc:sqlserver://db:1;user=a@b", "jdbc:mysql://h:1/d?user=a@b"})

@@ -7,8 +7,10 @@
 #include "cli/hive_options.h"
 #include "cli/importer.h"
 #include "cli/jobs/sqoop_properties.h"
+#include "cli/saved_text.h"
 #include "cli/tools.h"
 #include "core/log.h"
+#include "core/secrets.h"
 #include "core/strings.h"
 #include "jobs/job_run.h"
 
@@ -45,21 +47,32 @@ void drop_secrets(SavedJob& job) {
               "The password of job {} is not saved. A run takes it from --password-file, $LADLE_PASSWORD or -- -P.",
               job.name);
   }
-  if (const auto settings = job.flags.find("D"); settings != job.flags.end()) {
+  for (const char* flag : {"D", "hiveconf", "hivevar", "spark-conf"}) {
+    const auto settings = job.flags.find(flag);
+    if (settings == job.flags.end()) continue;
     std::erase_if(settings->second, [&](const std::string& setting) {
       const std::string name = setting.substr(0, setting.find('='));
       const bool is_secret =
-          std::ranges::any_of(std::initializer_list<const char*>{"password", "secret", "token"},
-                              [&](const char* word) { return to_lower(name).find(word) != std::string::npos; });
-      if (is_secret) log::warn(kLogger, "The setting {} is not saved; put it in a site file.", name);
+          log::redact(setting) != setting ||
+          std::ranges::any_of(split(name, '.'), [](const std::string& part) { return names_a_secret(part); });
+      if (is_secret)
+        log::warn(kLogger, "The setting {} is not saved; put it in a site file, or give it to each run.", name);
       return is_secret || name.starts_with("sqoop.metastore.");
     });
     if (settings->second.empty()) job.flags.erase(settings);
   }
-  for (const char* flag : {"connect", "via"}) {
+  for (const char* flag :
+       {"connect", "to-connect", "via", "fs", "target-dir", "warehouse-dir", "export-dir", "source-dir"}) {
     const auto url = job.flags.find(flag);
-    if (url != job.flags.end() && log::redact(url->second.front()) != url->second.front())
-      fail("the URL of job {} holds a password, which is never saved; use --password-file or LADLE_PASSWORD", job.name);
+    if (url != job.flags.end() && url->second.front().find(':') != std::string::npos &&
+        log::redact(url->second.front()) != url->second.front())
+      fail("the --{} of job {} holds a password, which is never saved; use a password file or a site file", flag,
+           job.name);
+  }
+  if (std::ranges::any_of(job.extra, [](const std::string& word) {
+        return word.starts_with('-') && names_a_secret(word.substr(0, word.find('=')));
+      })) {
+    fail("job {} has a password after --, which is never saved; use --password-file or LADLE_PASSWORD", job.name);
   }
 }
 
@@ -114,8 +127,9 @@ void create(Invocation& invocation, JobStore& store) {
 
 void adopt(Invocation& invocation, JobStore& store) {
   const std::string path = invocation.arguments().text("adopt");
-  std::vector<SavedJob> jobs = parse_job_descriptions(
-      path == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : Location::local(path).read_all());
+  std::vector<SavedJob> jobs = parse_job_descriptions(decode_saved_text(
+      path == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : Location::local(path).read_all(),
+      path));
   if (jobs.empty()) fail("{} holds no output of sqoop job --show, which starts with 'Job: NAME'", path);
   std::vector<std::string> taken = store.names();
   for (SavedJob& job : jobs) {

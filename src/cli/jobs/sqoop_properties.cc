@@ -213,8 +213,7 @@ std::vector<SavedJob> parse_job_descriptions(std::string_view text) {
   std::vector<std::pair<SavedJob, Values>> shown;
   std::string* open_value = nullptr;
   const LineKinds kinds;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  for (const std::string& line : split(replace_all(text, "\r\n", "\n"), '\n')) {
+  for (const std::string& line : split(text, '\n')) {
     std::smatch match;
     if (line.starts_with("Job: ")) {
       shown.emplace_back().first.name = trim(line.substr(5));

@@ -4,12 +4,14 @@
 #include <string>
 
 #include "cli/engine_options.h"
+#include "cli/saved_text.h"
 #include "cli/sql/printer.h"
 #include "cli/sql/shell.h"
 #include "cli/tools.h"
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "formats/text/field_encoder.h"
 #include "sql/session.h"
 
 namespace ladle {
@@ -31,12 +33,10 @@ std::string read_script(const std::optional<std::string>& path) {
   std::string script;
   for (int byte = 0; (byte = std::getc(file.get())) != EOF;) script += static_cast<char>(byte);
   if (std::ferror(file.get()) != 0) fail_with_errno("read", name);
-  return script;
+  return decode_saved_text(script, name);
 }
 
 void run_script(sql::Session& session, std::string_view script) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (script.starts_with(kByteOrderMark)) script.remove_prefix(kByteOrderMark.size());
   const auto execute = [&](const sql::StatementText& statement) { session.execute(statement); };
   sql::ScriptSplitter splitter;
   splitter.feed(script, execute);
@@ -58,7 +58,7 @@ void run_sql(Invocation& invocation) {
   if (const auto database = arguments.value("database")) session.execute({"USE " + enclose(*database, '`')});
 
   if (const auto statements = arguments.value("execute")) {
-    run_script(session, *statements);
+    run_script(session, without_byte_order_mark(*statements));
   } else if (arguments.has("file") || isatty(STDIN_FILENO) == 0) {
     run_script(session, read_script(arguments.value("file")));
   } else {
