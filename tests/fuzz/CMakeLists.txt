@@ -1,7 +1,8 @@
 # libFuzzer targets, which only the preset `fuzz` can link. They take single files from the upper layers, to compile less.
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)  # The linter asks GCC for a file's headers, and GCC lacks libFuzzer's.
 set(parsers sql/lexer sql/script sql/token_stream sql/expression_parser sql/query_parser sql/type_parser
-            sql/table_clauses sql/create_statement query/casts cli/options_file cli/java_text)
+            sql/table_clauses sql/create_statement query/casts cli/options_file cli/java_text
+            cli/saved_text migrate/dump_metadata)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
 add_library(fuzzed_parsers STATIC ${parsers})
 target_link_libraries(fuzzed_parsers PUBLIC ladle_catalog ladle_db ladle_publish)

@@ -1,8 +1,6 @@
 // Text files in any dialect, read into any types. Where a file is cut must not change its rows.
-#include <unistd.h>
-
 #include "core/type_names.h"
-#include "formats/format.h"
+#include "file_rows.h"
 #include "fuzzer.h"
 
 namespace ladle {
@@ -33,27 +31,6 @@ ReadRequest request_from(FuzzedDataProvider& input) {
                                      "map<string,array<date>>", "struct<a:int,b:string>"})));
   }
   return request;
-}
-
-Location file_holding(std::string_view content) {
-  static const int descriptor = fileno(std::tmpfile());
-  require(ftruncate(descriptor, 0) == 0 && pwrite(descriptor, content.data(), content.size(), 0) == std::ssize(content),
-          "the scratch file can be written");
-  return Location::local("/proc/self/fd/" + std::to_string(descriptor));
-}
-
-std::string rows_of(const FileScan& scan, int64_t split_bytes, const ReadRequest& request, Losses& losses) {
-  std::string rows;
-  for (const FileRange& range : scan.split(split_bytes)) {
-    for (const auto reader = scan.read(range, request, losses); const auto batch = reader->next();) {
-      for (const ArrayPtr& column : batch->columns) require_valid(column);
-      if (!batch->problems.empty()) throw Error(batch->describe(batch->problems.back(), losses));
-      for (int64_t row = 0; row < batch->rows; ++row) {
-        for (const ArrayPtr& column : batch->columns) rows += print_value(column, row);
-      }
-    }
-  }
-  return rows;
 }
 
 }  // namespace
