@@ -21,6 +21,8 @@ def main() -> int:
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("start", help="start the servers that are not running")
     actions.add_parser("stop", help="stop the servers and keep their data")
+    for name, text in (("halt", "stop one server"), ("resume", "start a halted server on the port that it had")):
+        actions.add_parser(name, help=text).add_argument("server", choices=["postgres", "mysql", "mariadb"])
     runner = actions.add_parser("run", help="run a command with the servers up, then stop those that it needed started")
     runner.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
@@ -34,8 +36,11 @@ def main() -> int:
         if args.action == "start":
             fleet.start()
             print(f"For the ports and clients: . {fleet.directory / 'env.sh'}")
-        else:
+        elif args.action == "stop":
             fleet.stop()
+        else:
+            server = next(server for server in fleet.servers if server.name == args.server)
+            (server.stop if args.action == "halt" else server.resume)()
     except ServerError as error:
         print(error, file=sys.stderr)
         return 1

@@ -46,7 +46,7 @@ def http_probe(port: int, path: str) -> list[str]:
 
 
 class Server(ABC):
-    """A server with a directory of its own. Its data outlives it; its port is new at each start."""
+    """A server with a directory of its own. Its data outlives it; its port is new at each `start`."""
 
     name: str
     stop_signal = signal.SIGTERM
@@ -90,6 +90,10 @@ class Server(ABC):
         self._prepare()
         (self.directory / "port").write_text(str(free_port()))
         self.configure()
+        self.resume()
+
+    def resume(self) -> None:
+        """Starts a stopped server on the port that it had."""
         process = self._spawn(self.command())
         (self.directory / "pid").write_text(str(process.pid))
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -194,12 +194,17 @@ def scratch_database(kind: str, directory: Path) -> Iterator[Database]:
             yield database
         return
     driver, own_database, force = (Postgres, "postgres", "WITH (FORCE)") if kind == "postgres" else (MySql, "mysql", "")
-    admin = driver(kind, own_database)
-    with closing(admin.connection):
-        admin.execute(f"CREATE DATABASE {name}")
-        try:
-            database = driver(kind, name)
-            with closing(database.connection):
-                yield database
-        finally:
-            admin.execute(f"DROP DATABASE {name} {force}")
+
+    def administer(statement: str) -> None:
+        # A session for each, since a test may restart the server.
+        admin = driver(kind, own_database)
+        with closing(admin.connection):
+            admin.execute(statement)
+
+    administer(f"CREATE DATABASE {name}")
+    try:
+        database = driver(kind, name)
+        with closing(database.connection):
+            yield database
+    finally:
+        administer(f"DROP DATABASE {name} {force}")

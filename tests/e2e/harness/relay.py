@@ -70,7 +70,11 @@ class Relay:
             while True:
                 client, _ = self._listener.accept()
                 self.connections += 1
-                server = socket.create_connection((HOST, next(self._ports)))
+                try:
+                    server = socket.create_connection((HOST, next(self._ports)))
+                except ConnectionRefusedError:
+                    client.close()
+                    continue
                 self._sockets += [client, server]
                 for source, target in ((client, server), (server, client)):
                     source.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)

@@ -16,38 +16,56 @@ import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
 /** A newly formatted HDFS: the NameNodes of the site files, and one DataNode. */
-final class Hdfs {
+final class Hdfs implements TestCluster.Restartable {
   private static final StateChangeRequestInfo BY_USER = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
 
+  private final Configuration site = new HdfsConfiguration();
+  private final String[] ids = site.getStrings("dfs.ha.namenodes." + site.get("dfs.nameservices"), "only");
+  private final File data;
   private final List<NameNode> nameNodes = new ArrayList<>();
   private final DistributedFileSystem files;
+  private DataNode dataNode;
   private int active = 0;
 
   Hdfs(File data) throws Exception {
+    this.data = data;
     DefaultMetricsSystem.setMiniClusterMode(true);
-    Configuration site = new HdfsConfiguration();
-    String[] ids = site.getStrings("dfs.ha.namenodes." + site.get("dfs.nameservices"), "only");
+    site.set("dfs.datanode.data.dir", new File(data, "blocks").toURI().toString());
     NameNode.format(nameNodeSettings(data, ids[0]));
     for (int i = 1; i < ids.length; i++) {
       FileUtils.copyDirectory(new File(data, ids[0]), new File(data, ids[i]));
     }
+    start();
+    files = (DistributedFileSystem) FileSystem.newInstance(site);
+    for (String open : List.of("/", "/tmp", "/user", "/user/hive", "/user/hive/warehouse")) {
+      FileSystem.mkdirs(files, new Path(open), new FsPermission("777"));
+    }
+  }
+
+  @Override
+  public void start() throws Exception {
     for (String id : ids) {
       nameNodes.add(new NameNode(nameNodeSettings(data, id)));
     }
     if (ids.length > 1) {
       nameNodes.get(active).getRpcServer().transitionToActive(BY_USER);
     }
-    site.set("dfs.datanode.data.dir", new File(data, "blocks").toURI().toString());
-    DataNode.createDataNode(null, site);
+    dataNode = DataNode.createDataNode(null, new HdfsConfiguration(site));
     for (NameNode nameNode : nameNodes) {
-      while (nameNode.getNamesystem().getCapacityTotal() == 0) {
+      while (nameNode.getNamesystem().getCapacityTotal() == 0 || nameNode.isInSafeMode()) {
         Thread.sleep(50);
       }
     }
-    files = (DistributedFileSystem) FileSystem.newInstance(site);
-    for (String open : List.of("/", "/tmp", "/user", "/user/hive", "/user/hive/warehouse")) {
-      FileSystem.mkdirs(files, new Path(open), new FsPermission("777"));
+  }
+
+  @Override
+  public void stop() {
+    for (NameNode nameNode : nameNodes) {
+      nameNode.stop();
+      nameNode.join();
     }
+    nameNodes.clear();
+    dataNode.shutdown();
   }
 
   void failOver() throws Exception {

@@ -20,6 +20,13 @@ public final class TestCluster {
     void serve() throws Throwable;
   }
 
+  /** Keeps its ports and its data from a stop to the next start. */
+  interface Restartable {
+    void start() throws Exception;
+
+    void stop() throws Exception;
+  }
+
   private final HttpServer control = HttpServer.create();
 
   private TestCluster() throws Exception {}
@@ -40,6 +47,7 @@ public final class TestCluster {
       hdfs.setSafeMode(body.equals("enter"));
       return "";
     });
+    offerRestart("/hdfs", hdfs);
     Services.start(this);
     control.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
     control.start();
@@ -58,6 +66,17 @@ public final class TestCluster {
       exchange.sendResponseHeaders(status, 0);
       exchange.getResponseBody().write(reply.toString().getBytes(UTF_8));
       exchange.close();
+    });
+  }
+
+  void offerRestart(String path, Restartable server) {
+    offer(path, body -> {
+      if (body.equals("stop")) {
+        server.stop();
+      } else {
+        server.start();
+      }
+      return "";
     });
   }
 

@@ -1,0 +1,48 @@
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hadoop.hive.metastore.HiveMetaStore;
+import org.apache.hadoop.hive.metastore.IHMSHandler;
+import org.apache.hadoop.hive.metastore.RetryingHMSHandler;
+import org.apache.hadoop.hive.metastore.TUGIBasedProcessor;
+import org.apache.hadoop.hive.thrift.TUGIContainingTransport;
+import org.apache.thrift.server.TThreadPoolServer;
+import org.apache.thrift.transport.TServerSocket;
+
+/** Hive 2's metastore. Its own main method listens on every interface, so its handler gets a socket of ours. */
+final class Metastore implements TestCluster.Restartable {
+  private final Queue<Socket> clients = new ConcurrentLinkedQueue<>();
+  private TThreadPoolServer server;
+
+  @Override
+  public void start() throws Exception {
+    HiveConf settings = new HiveConf();
+    int port = settings.getIntVar(HiveConf.ConfVars.METASTORE_SERVER_PORT);
+    IHMSHandler handler = RetryingHMSHandler.getProxy(settings, new HiveMetaStore.HMSHandler("test", settings, false), false);
+    ServerSocket socket = new ServerSocket(port, 0, InetAddress.getLoopbackAddress()) {
+      @Override
+      public Socket accept() throws IOException {
+        Socket client = super.accept();
+        clients.removeIf(Socket::isClosed);
+        clients.add(client);
+        return client;
+      }
+    };
+    server = new TThreadPoolServer(new TThreadPoolServer.Args(new TServerSocket(socket))
+        .processor(new TUGIBasedProcessor<>(handler))
+        .transportFactory(new TUGIContainingTransport.Factory()));
+    TestCluster.startListener(port, server::serve);
+  }
+
+  @Override
+  public void stop() throws IOException {
+    server.stop();
+    for (Socket client : clients) {
+      client.close();
+    }
+  }
+}
