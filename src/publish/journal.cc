@@ -84,6 +84,7 @@ bool Journal::try_atomically() {
   const bool is_swap = steps_.size() == 2 && steps_[0].retires && steps_[0].from == steps_[1].to &&
                        staging_.contains(staging_.with_path(steps_[1].from));
   if (!is_swap || !staging_.file_system().exchange(steps_[1].from, steps_[1].to)) return false;
+  is_swapped_ = true;
   steps_[0].to = steps_[1].from;
   sync_parents();
   return true;
@@ -141,6 +142,7 @@ void Journal::roll_forward() const {
 void Journal::roll_back() const {
   FileSystem& files = staging_.file_system();
   if (!files.renames_atomically()) return copy_back();
+  if (is_swapped_) files.exchange(steps_[1].from, steps_[1].to);
   for (const Step& step : steps_ | std::views::reverse) {
     if (!files.stat(step.from) && files.stat(step.to)) files.rename(step.to, step.from);
   }

@@ -60,6 +60,7 @@ class Journal {
   std::string action_;
   std::map<std::string, std::string> user_file_versions_;  // By the `from` of a step.
   bool is_resumed_ = false;
+  bool is_swapped_ = false;
 };
 
 inline constexpr std::string_view kStagingPrefix = ".ladle-staging-";

@@ -9,6 +9,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "formats/data_file.h"
+#include "publish/unknown_outcome.h"
 
 namespace ladle {
 namespace {
@@ -33,10 +34,23 @@ std::vector<Location> stagings_of(const Location& root) {
   return found;
 }
 
-void clean_up(const Journal& journal, const Location& staging) {
+// The journal, if it was saved, stays for the next command to finish.
+[[noreturn]] void fail_undecided(const Location& root, const std::exception& cause) {
+  throw UnknownOutcome(fmt::format(
+      "{}. The result may be published all the same, by now or by the next ladle command on {}, so read that with "
+      "ladle before adding the same rows again",
+      cause.what(), root.to_string()));
+}
+
+void remove_staging(const Journal& journal, const Location& staging) {
+  journal.discard_retired();
+  staging.remove();
+}
+
+// A failure would invite a rerun, which might add the same rows again.
+void tidy(const std::function<void()>& steps) {
   try {
-    journal.discard_retired();
-    staging.remove();
+    steps();
   } catch (const Error& error) {
     log::warn(kLogger, "The result is published, but its leftovers remain: {}", error.what());
   }
@@ -59,7 +73,7 @@ void settle_dead_jobs(const Location& root, const Publication::Finisher& finishe
       finisher(journal.action());
     }
     journal.erase();
-    clean_up(journal, staging);
+    tidy([&] { remove_staging(journal, staging); });
   }
 }
 
@@ -148,21 +162,30 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
   if (proof_mark_) journal.move(staging_ / kProofName, *proof_mark_);
   for (const Location& directory : staged_) files.sync_directory(directory.path());
 
-  if (!journal.try_atomically()) {
-    journal.save();
-    try {
+  bool is_journaled = false;
+  try {
+    is_journaled = !journal.try_atomically();
+    if (is_journaled) {
+      journal.save();
       journal.roll_forward();
       if (!journal.action().empty()) finisher_(journal.action());
-    } catch (const std::exception&) {
-      // If undoing fails too, the journal stays, and the next command finishes the job.
-      journal.roll_back();
-      journal.erase();
-      throw;
     }
-    journal.erase();
+  } catch (const UnknownOutcome& error) {
+    fail_undecided(root_, error);
+  } catch (const std::exception& error) {
+    try {
+      journal.roll_back();
+      if (is_journaled) journal.erase();
+    } catch (const Error&) {
+      fail_undecided(root_, error);
+    }
+    throw;
   }
-  lease.reset();
-  clean_up(journal, staging_);
+  tidy([&] {
+    if (is_journaled) journal.erase();
+    lease.reset();
+    remove_staging(journal, staging_);
+  });
 }
 
 std::unique_ptr<Lease> Publication::recover(const Location& root, const Finisher& finisher) {

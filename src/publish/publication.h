@@ -27,7 +27,8 @@ struct CommitProof {
 // finishes the renames.
 class Publication {
  public:
-  // Carries out a journal's action. It must be safe to repeat. If it throws, the renames are undone.
+  // Carries out a journal's action. It must be safe to repeat. If it throws, the renames are undone, unless
+  // it throws UnknownOutcome: then the next command tries again.
   using Finisher = std::function<void(const std::string& action)>;
 
   // `root` is the output directory or table that the job changes. It need not exist.

@@ -8,6 +8,7 @@
 
 #include "catalog/definitions_json.h"
 #include "core/error.h"
+#include "publish/unknown_outcome.h"
 #include "warehouse/table_rules.h"
 
 namespace ladle {
@@ -67,8 +68,7 @@ void register_written(Catalog& catalog, const HiveTable& table, std::span<const 
 }
 
 // A dead job's action may be partly done, or its table may since have given way to another.
-void carry_out(Warehouse& warehouse, const std::string& json, bool is_own) {
-  const Action action = Action::from_json(json);
+void carry_out(Warehouse& warehouse, const Action& action, bool is_own) {
   const CatalogChange& change = action.change;
   Catalog& catalog = warehouse.catalog();
   const auto find_at = [&](const std::string& location) {
@@ -96,14 +96,38 @@ void carry_out(Warehouse& warehouse, const std::string& json, bool is_own) {
   });
 }
 
+// Before the files are taken back, a catalog without transactions must regain what the action dropped from it.
+void carry_out_or_restore(Warehouse& warehouse, const Action& action) {
+  Catalog& catalog = warehouse.catalog();
+  const CatalogChange& change = action.change;
+  const bool drops = change.dropped_location || !change.dropped_partitions.empty();
+  const auto table = drops ? catalog.find_table(action.name) : std::nullopt;
+  if (!table) return carry_out(warehouse, action, /*is_own=*/true);
+  const std::vector<HivePartition> partitions = catalog.find_partitions(
+      *table, change.dropped_location ? warehouse.partitions(*table) : change.dropped_partitions);
+  try {
+    carry_out(warehouse, action, /*is_own=*/true);
+  } catch (const Error& error) {
+    try {
+      if (!catalog.find_table(action.name)) catalog.create_table(*table);
+      if (!partitions.empty()) catalog.add_partitions(*table, partitions);
+    } catch (const Error&) {
+      throw UnknownOutcome(error.what());
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 TablePublication::TablePublication(Warehouse& warehouse, HiveTable table)
     : warehouse_(warehouse),
       table_(std::move(table)),
       database_directory_(warehouse.directory_of(warehouse.database(table_.name.database)).canonical()),
-      publication_(warehouse.cluster().resolve(table_.storage.location),
-                   [this](const std::string& action) { carry_out(warehouse_, action, has_planned_); }) {}
+      publication_(warehouse.cluster().resolve(table_.storage.location), [this](const std::string& json) {
+        const Action action = Action::from_json(json);
+        has_planned_ ? carry_out_or_restore(warehouse_, action) : carry_out(warehouse_, action, /*is_own=*/false);
+      }) {}
 
 Location TablePublication::directory_of(const StorageDescriptor& storage) const {
   const Location directory = warehouse_.cluster().resolve(storage.location);
@@ -186,7 +210,8 @@ void TablePublication::commit(const std::function<void(Journal&, CatalogChange&)
 }
 
 std::unique_ptr<Lease> TablePublication::recover(Warehouse& warehouse, const Location& root) {
-  return Publication::recover(root, [&](const std::string& action) { carry_out(warehouse, action, /*is_own=*/false); });
+  return Publication::recover(
+      root, [&](const std::string& action) { carry_out(warehouse, Action::from_json(action), /*is_own=*/false); });
 }
 
 HivePartition default_partition(const HiveTable& table, PartitionValues values) {
