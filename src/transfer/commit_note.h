@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fstream>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,25 +9,37 @@
 
 namespace ladle {
 
+// Waits until no other export with this state directory holds the lock on `subject`. Nothing for an account that
+// cannot write there.
+std::unique_ptr<Lease> lock_among_exports(const Location& state_directory, const std::string& subject);
+
 // Several connections cannot commit as one. While they commit in turn, this local file says how far that has come,
 // so that after a crash the next export to the table can say which rows are in it.
 class CommitNote {
  public:
-  // `target` identifies the database and the table.
-  CommitNote(const Location& state_directory, const std::string& target);
+  // `target` identifies the database and the table. Throws if a dead export left a note, unless this one `mends` that.
+  CommitNote(const Location& state_directory, const std::string& target, std::string table, bool mends);
 
-  // What an earlier export left, and what ours has done, on one line.
-  std::optional<std::string> read() const;
-  std::string describe() const;
+  // Waits for other exports to the table to end their commits, and throws as above.
+  void take_turn();
   // `parts` describe what each connection loaded.
   void begin(const std::vector<std::string>& parts);
   void mark_committed(size_t part);
-  void erase() const;
-
-  const Location& location() const { return file_; }
+  // What this export has done, on one line.
+  std::string describe() const;
+  // After the last commit. Removes only a note that this export wrote or mended.
+  void erase();
 
  private:
+  void check_earlier_note();
+
+  Location state_directory_;
+  std::string target_;
   Location file_;
+  std::string table_;
+  bool mends_;
+  bool is_ours_ = false;
+  std::unique_ptr<Lease> turn_;
   std::string text_;
   std::ofstream marks_;
 };

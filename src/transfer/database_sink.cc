@@ -8,6 +8,17 @@
 
 namespace ladle {
 
+void commit_alone(Connection& connection) {
+  try {
+    connection.transact(TransactionStep::commit);
+  } catch (const Error& error) {
+    const auto* refusal = dynamic_cast<const DatabaseError*>(&error);
+    if (refusal && refusal->kind() != DatabaseError::Kind::other) throw Error(error.what());
+    throw UnknownOutcome(
+        fmt::format("the commit failed, and the table has either all of the rows or none: {}", error.what()));
+  }
+}
+
 DatabaseSink::DatabaseSink(std::vector<std::unique_ptr<Connection>> connections, const LoadTarget& target,
                            Losses& losses, Options options)
     : connections_(std::move(connections)),
@@ -29,18 +40,13 @@ std::unique_ptr<BatchWriter> DatabaseSink::open(size_t worker) {
 }
 
 void DatabaseSink::commit() {
+  const bool takes_note = connections_.size() > 1 && options_.note;
+  if (takes_note) options_.note->take_turn();
   // A connection that was lost while it waited for its siblings must be found before any of them commits.
   for (const auto& connection : connections_) connection->transact(TransactionStep::check_connection);
   const Uninterruptible uninterruptible;
-  if (connections_.size() > 1 && options_.note) return commit_in_turn(*options_.note);
-  for (const auto& connection : connections_) {
-    try {
-      connection->transact(TransactionStep::commit);
-    } catch (const DatabaseError& error) {
-      if (error.kind() != DatabaseError::Kind::other) throw Error(error.what());
-      fail("the commit failed, and the table has either all of the rows or none: {}", error.what());
-    }
-  }
+  if (takes_note) return commit_in_turn(*options_.note);
+  for (const auto& connection : connections_) commit_alone(*connection);
 }
 
 void DatabaseSink::commit_in_turn(CommitNote& note) {
@@ -59,7 +65,6 @@ void DatabaseSink::commit_in_turn(CommitNote& note) {
     }
     note.mark_committed(i);
   }
-  note.erase();
 }
 
 void DatabaseSink::cancel() {

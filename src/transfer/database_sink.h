@@ -8,6 +8,7 @@
 #include "core/stream.h"
 #include "db/connection.h"
 #include "db/loader.h"
+#include "publish/unknown_outcome.h"
 #include "transfer/commit_note.h"
 #include "transfer/row_sender.h"
 
@@ -45,5 +46,8 @@ class DatabaseSink final : public Sink {
   Options options_;
   std::vector<LoadCounts> counts_;
 };
+
+// Commits a load's only transaction. Throws UnknownOutcome unless the server says that it has not.
+void commit_alone(Connection& connection);
 
 }  // namespace ladle

@@ -161,24 +161,14 @@ size_t TableExport::safe_writers(const LoadTarget& target, size_t wanted) const 
   return 1;
 }
 
-void TableExport::check_earlier_note(const CommitNote& note) const {
-  const auto text = note.read();
-  if (!text) return;
-  const std::string message = fmt::format("an earlier export to {} ended between its commits. {}", table_.name, *text);
-  if (request_.replaces || !request_.update_key.empty()) return log::warn(kLogger, "Mending this: {}", message);
-  fail("{} Rerun with --replace or --update-key, or mend the table and remove {}", message,
-       note.location().to_string());
-}
-
 std::unique_ptr<Connection> TableExport::take_connection() {
   return spare_connection_ ? std::move(spare_connection_) : connect(request_.connection);
 }
 
 CommitNote TableExport::begin(const LoadTarget& target) {
-  CommitNote note(request_.state_directory, request_.connection.url.address() + " " + table_.sql_name);
-  check_earlier_note(note);
   if (request_.validates) check_.emplace(target);
-  return note;
+  return {request_.state_directory, request_.connection.url.address() + " " + table_.sql_name, table_.name,
+          /*mends=*/request_.replaces || !request_.update_key.empty()};
 }
 
 LoadCounts TableExport::load(Source& source, Rejects* rejects) {
@@ -194,7 +184,7 @@ LoadCounts TableExport::load(Source& source, Rejects* rejects) {
 
 LoadCounts TableExport::load_from_elsewhere(const Source& source, const Stager& stage) {
   const LoadTarget target = choose_target(source);
-  const CommitNote note = begin(target);
+  CommitNote note = begin(target);
   std::optional<AttemptTable> own;
   if (request_.staging_table.empty()) own.emplace(*spare_connection_, request_.connection, target);
   const LoadTarget staging = own ? own->target() : prepare_staging_table(target);
@@ -288,6 +278,9 @@ LoadTarget TableExport::prepare_staging_table(const LoadTarget& target) {
     }
     staging.columns.emplace_back(column).name = twin->name;
   }
+  // Another export would clear this one's rows, or move them as its own.
+  staging_lock_ = lock_among_exports(request_.state_directory,
+                                     request_.connection.url.address() + " staging " + staging.table.sql_name);
   if (request_.clears_staging_table) {
     admin.execute("DELETE FROM " + staging.table.sql_name);
   } else if (const int64_t rows = count_rows(admin, staging.table); rows > 0) {
@@ -299,6 +292,8 @@ LoadTarget TableExport::prepare_staging_table(const LoadTarget& target) {
 void TableExport::drain_staging_table(const LoadTarget& staging, const LoadTarget& target, int64_t rows) {
   try {
     move_rows(staging, "", target, rows);
+  } catch (const UnknownOutcome&) {
+    throw;
   } catch (const Error& error) {
     fail("cannot move the rows from {0} to {1}: {2}. They stay in {0}; a rerun needs --clear-staging-table",
          staging.table.name, table_.name, error.what());
@@ -324,7 +319,7 @@ void TableExport::move_rows(const LoadTarget& staging, const std::string& condit
   }
   if (check_) check_->check_after(*mover, rows);
   const Uninterruptible uninterruptible;
-  mover->transact(TransactionStep::commit);
+  commit_alone(*mover);
 }
 
 }  // namespace ladle

@@ -66,7 +66,6 @@ class TableExport {
   void begin_changes(Connection& connection, const LoadTarget& target);
   LoadTarget choose_target(const Source& source);
   size_t safe_writers(const LoadTarget& target, size_t wanted) const;
-  void check_earlier_note(const CommitNote& note) const;
   LoadCounts load_with_fallback(Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
   LoadCounts load_with(size_t writers, Source& source, const LoadTarget& target, Rejects* rejects, CommitNote* note);
   LoadCounts load_through_staging(Source& source, const LoadTarget& target, Rejects* rejects);
@@ -78,6 +77,7 @@ class TableExport {
 
   ExportRequest request_;
   Losses& losses_;
+  std::unique_ptr<Lease> staging_lock_;
   std::unique_ptr<Connection> spare_connection_;
   TableInfo table_;
   Columns columns_;

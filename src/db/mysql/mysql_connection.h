@@ -56,6 +56,9 @@ class MysqlConnection final : public Connection, public Examinable {
 
   // mysql_loader.cc
   void begin_load(bool has_siblings) override;
+  void hide_later_commits() override;
+  // At that level, deleting every row also locks the gaps between them.
+  void exclude_writers(const TableInfo& /*table*/) override { hide_later_commits(); }
   std::unique_ptr<Loader> open_loader(const LoadTarget& target) override;
 
   // mysql_examiner.cc

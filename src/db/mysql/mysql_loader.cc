@@ -309,6 +309,13 @@ void MysqlConnection::begin_load(bool has_siblings) {
   execute("START TRANSACTION");
 }
 
+// The level of a transaction cannot change once it has started.
+void MysqlConnection::hide_later_commits() {
+  execute("ROLLBACK");
+  execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  execute("START TRANSACTION");
+}
+
 std::unique_ptr<Loader> MysqlConnection::open_loader(const LoadTarget& target) {
   return std::make_unique<MysqlLoader>(*this, target);
 }

@@ -34,3 +34,21 @@ def test_error_and_rerun_name_the_committed_part(ladle, server, mishap):
         ladle.run(export, "--update-key", "id", "--update-mode", "allowinsert")
         assert server.contents() == [(1,), (2,), (3,)]
         ladle.fail(export).mentions("the database refused")
+
+
+def test_an_export_that_ends_meanwhile_leaves_the_dead_ones_note(ladle, postgres):
+    postgres.create("id INT PRIMARY KEY")
+    files.write("in/first", "1\n")
+    files.write("in/second", "2\n")
+    files.write("other/rows", "".join(f"{key}\n" for key in range(3, 100_000)))
+    with Relay(postgres, commits_to_pass=1) as relay:
+        flags = relay.flags(sslmode="disable")
+        survivor = ladle.start(exporting(flags, "other"), "-m", 1)
+        wait_until(lambda: relay.held, survivor)
+        victim = ladle.start(exporting(flags), "-m", 2)
+        wait_until(lambda: len(relay.held) == 2, victim)
+        victim.process.kill()
+        victim.wait()
+        relay.release()
+        assert survivor.wait().errors == []
+        ladle.fail(exporting(flags)).mentions("ended between its commits")

@@ -1,6 +1,7 @@
 """--replace swaps a table's rows in one transaction."""
 
 import pytest
+from pymysql import OperationalError
 
 from harness import files
 from harness.commands import exporting
@@ -47,3 +48,19 @@ def test_readers_see_the_old_rows_until_the_end(ladle, server):
         relay.release()
         assert job.wait().errors == []
     assert server.count() == 20_000
+
+
+def test_other_writers_wait_at_any_isolation_level(ladle, mysql_family):
+    mysql_family.create("id INT PRIMARY KEY, s VARCHAR(100)", OLD)
+    mysql_family.execute("SET innodb_lock_wait_timeout = 1")
+    files.write("in/rows", "".join(f"{key},{'n' * 100}\n" for key in range(20_000)))
+    with Relay(mysql_family) as relay:
+        level = "transaction_isolation" if mysql_family.kind == "mysql" else "tx_isolation"
+        flags = relay.flags(sessionVariables=f"{level}='READ-COMMITTED'")
+        job = ladle.start(exporting(flags), "--replace")
+        wait_until(lambda: relay.held, job)
+        with pytest.raises(OperationalError, match="Lock wait timeout"):
+            mysql_family.insert("t", [(50_000, "of another job")])
+        relay.release()
+        assert job.wait().errors == []
+    assert mysql_family.count() == 20_000
