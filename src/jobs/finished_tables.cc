@@ -26,12 +26,12 @@ Location FinishedTables::file_of(const std::string& table, std::string_view stat
 }
 
 bool FinishedTables::has(const std::string& table) const {
-  if (file_of(table, "done").exists()) return true;
+  const bool is_done = file_of(table, "done").exists();
   const Location pending = file_of(table, "pending");
-  if (!pending.exists()) return false;
+  if (!pending.exists()) return is_done;
   // A file that was cut short was never followed by a commit.
   const auto json = nlohmann::json::parse(pending.read_all(), nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded() || !proof_from_json(json, cluster_).was_committed()) {
+  if (!is_done && (json.is_discarded() || !proof_from_json(json, cluster_).was_committed())) {
     pending.remove();
     return false;
   }

@@ -36,9 +36,13 @@ void JobRun::announce(const std::string& next_value, const CommitProof& proof) {
 
 void JobRun::advance(const std::string& next_value) {
   job_.last_value = next_value;
+  if (mark_) {
+    // The mark may go only once the value is stored, and the store must remember the mark until it is gone.
+    store_.update(job_);
+    std::exchange(mark_, std::nullopt)->remove();
+  }
   job_.pending.reset();
   store_.update(job_);
-  if (mark_) std::exchange(mark_, std::nullopt)->remove();
 }
 
 }  // namespace ladle

@@ -106,8 +106,13 @@ void JobStore::create(const SavedJob& job) {
 }
 
 void JobStore::update(const SavedJob& job) {
-  connection_->execute(
-      fmt::format("UPDATE ladle_jobs SET definition = {} WHERE name = {}", text(to_json(job)), text(job.name)));
+  try {
+    connection_->execute(
+        fmt::format("UPDATE ladle_jobs SET definition = {} WHERE name = {}", text(to_json(job)), text(job.name)));
+  } catch (const DatabaseError& error) {
+    // No longer a LostConnection, after which an import would start again: the job's lock went with it.
+    fail("cannot save job {}: {}", job.name, error.what());
+  }
 }
 
 void JobStore::remove(const std::string& name) {

@@ -70,7 +70,7 @@ def test_a_kill_between_the_rows_and_the_watermark_repeats_nothing(ladle, hive, 
     postgres.execute(
         "CREATE FUNCTION hang() RETURNS trigger AS 'BEGIN PERFORM pg_sleep(600); END' LANGUAGE plpgsql",
         "CREATE TRIGGER hang BEFORE UPDATE ON ladle_jobs FOR EACH ROW "
-        "WHEN (NEW.definition NOT LIKE '%pending%') EXECUTE FUNCTION hang()",
+        "WHEN (OLD.definition LIKE '%pending%') EXECUTE FUNCTION hang()",
     )
     run = ladle.start(job.command)
     wait_until(lambda: "Saving incremental import state" in run.log, run)
@@ -95,7 +95,7 @@ def test_a_kill_between_the_rows_and_the_watermark_repeats_nothing(ladle, hive, 
 def test_the_next_days_partition_repeats_nothing_after_a_failure_to_save(ladle, hive, source, flags):
     job = SavedJob(ladle, hive_importing(source), by_append(), flags)
     with closing(sqlite3.connect(ladle.cluster / "jobs.db", isolation_level=None)) as jobs:
-        when = "WHEN NEW.definition NOT LIKE '%pending%'"
+        when = "WHEN OLD.definition LIKE '%pending%'"
         jobs.execute(f"CREATE TRIGGER die BEFORE UPDATE ON ladle_jobs {when} BEGIN SELECT RAISE(ABORT, 'died'); END")
         ladle.fail(job.command, "--", partition("d1"))
         jobs.execute("DROP TRIGGER die")
