@@ -83,7 +83,8 @@ class AllTables {
 
   void attempt(const std::string& table, bool is_alone) {
     try {
-      import(table, is_alone);
+      std::unique_ptr<Connection> leader = take_connection();
+      importer_.persist(leader, [&] { import(leader, table, is_alone); });
     } catch (const Error& error) {
       throw_if_interrupted();
       log::warn(kLogger, "Table {} failed: {}", table, error.what());
@@ -93,8 +94,7 @@ class AllTables {
     }
   }
 
-  void import(const std::string& table, bool is_alone) {
-    std::unique_ptr<Connection> leader = take_connection();
+  void import(std::unique_ptr<Connection>& leader, const std::string& table, bool is_alone) {
     Selection selection = selection_;
     selection.table = table;
     if (!is_alone) selection.readers = 1;

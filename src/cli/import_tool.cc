@@ -15,11 +15,14 @@ constexpr std::string_view kLogger = "tool.ImportTool";
 
 void import_selection(Invocation& invocation, Importer& importer, std::unique_ptr<Connection> leader,
                       const Selection& selection, Importer::Options options) {
-  const auto rejects = open_rejects(invocation);
-  options.rejects = rejects.get();
-  ReadPlan plan = plan_read(*leader, selection);
-  importer.import(leader, std::move(plan), selection.table, options);
-  record_rejects(invocation, rejects.get());
+  importer.persist(leader, [&] {
+    invocation.losses().reset_counts();
+    const auto rejects = open_rejects(invocation);
+    options.rejects = rejects.get();
+    ReadPlan plan = plan_read(*leader, selection);
+    importer.import(leader, std::move(plan), selection.table, options);
+    record_rejects(invocation, rejects.get());
+  });
 }
 
 // Scripts read these lines.
@@ -36,7 +39,8 @@ void import_increment(Invocation& invocation, Importer& importer, const Selectio
   const IncrementRequest request =
       read_increment_request(arguments, job ? job->last_value(invocation.cluster()) : std::nullopt);
   std::unique_ptr<Connection> leader = connect(importer.settings());
-  const Increment increment = plan_increment(*leader, selection, request);
+  Increment increment;
+  importer.persist(leader, [&] { increment = plan_increment(*leader, selection, request); });
   invocation.count("null_check_rows", increment.null_rows);
   invocation.count("watermark_held", increment.is_held ? 1 : 0);
   if (request.last_value) invocation.note("/last_value", *request.last_value);

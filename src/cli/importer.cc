@@ -13,6 +13,7 @@
 #include "cli/sqoop_types.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "db/reconnect.h"
 #include "spark/file_jobs.h"
 #include "transfer/merged_source.h"
 #include "transfer/runner.h"
@@ -54,7 +55,12 @@ Importer::Importer(Invocation& invocation)
       arguments_(invocation.arguments()),
       spark_(open_engine(invocation, "import " + arguments_.text("table"))),
       settings_(check_flags_and_read_settings(invocation)),
-      throttle_(rows_per_second(arguments_)) {}
+      throttle_(rows_per_second(arguments_)),
+      patience_(invocation.cluster().settings()) {}
+
+void Importer::persist(std::unique_ptr<Connection>& leader, const std::function<void()>& attempt) {
+  retry_if_lost(leader, settings_, patience_, attempt);
+}
 
 std::optional<DirectoryOutput> Importer::directory_output(const std::string& table) const {
   if (uses_warehouse_table(arguments_)) return std::nullopt;

@@ -10,6 +10,7 @@
 #include "core/throttle.h"
 #include "db/read_plan.h"
 #include "spark/application.h"
+#include "storage/retry.h"
 #include "transfer/database_source.h"
 #include "transfer/directory_sink.h"
 #include "transfer/rejects.h"
@@ -35,6 +36,10 @@ class Importer {
   // Nothing if the rows go to a Hive table. `table` is empty for --query, here and below.
   std::optional<DirectoryOutput> directory_output(const std::string& table) const;
 
+  // Starts `attempt` again, with a new `leader`, if it loses a connection to the database. That is safe around
+  // `import`, which has let go of the database by the time it publishes.
+  void persist(std::unique_ptr<Connection>& leader, const std::function<void()>& attempt);
+
   // `leader` made the plan. Afterwards it is null, or fit for another table. Returns the number of rows.
   int64_t import(std::unique_ptr<Connection>& leader, ReadPlan plan, const std::string& table, const Options& options);
 
@@ -50,6 +55,7 @@ class Importer {
   std::unique_ptr<spark::Application> spark_;
   ConnectionSettings settings_;
   Throttle throttle_;
+  Patience patience_;
 };
 
 // Throws if an import's flags contradict each other.

@@ -81,6 +81,17 @@ def test_tables_run_side_by_side_within_the_connections(ladle, postgres):
     assert [files.ids(table) for table in "abcde"] == [files.up_to(2000)] * 5
 
 
+def test_a_table_whose_connection_is_lost_starts_again(ladle, postgres):
+    postgres.create("id INT PRIMARY KEY, s TEXT")
+    postgres.generate("n, repeat('x', 600)", 2000)
+    with Relay(postgres) as relay:
+        job = ladle.start("import-all-tables", relay.flags(), "-m", "1")
+        wait_until(lambda: relay.held, job)
+        relay.cut_one()
+        assert "Retrying" in job.wait().stderr
+    assert files.ids("t") == files.up_to(2000)
+
+
 def test_a_large_table_gets_all_the_connections(ladle, postgres):
     postgres.create("id INT PRIMARY KEY", table="small")
     postgres.create("id INT PRIMARY KEY", table="large")

@@ -9,6 +9,7 @@ import pytest
 
 from harness import files
 from harness.commands import importing, querying
+from harness.outages import database_down
 from harness.relay import Relay
 from harness.sessions import kill_session, other_sessions
 from harness.waiting import wait_until
@@ -91,7 +92,7 @@ def test_broken_stream_is_never_taken_for_the_end(ladle, server, old_output):
         wait_until(lambda: relay.held, job)
         relay.cut_one()
         result = job.wait()
-    assert_complete_or_unpublished(result, old_output)
+    assert_started_again(result)
 
 
 def test_reader_killed_on_the_server_repeats_no_rows(ladle, server, old_output):
@@ -102,15 +103,41 @@ def test_reader_killed_on_the_server_repeats_no_rows(ladle, server, old_output):
         kill_session(server, max(other_sessions(server)))
         relay.release()
         result = job.wait()
-    assert_complete_or_unpublished(result, old_output)
+    assert_started_again(result)
 
 
-def assert_complete_or_unpublished(result, old_output) -> None:
-    if result.status == 0:
-        assert files.ids() == files.up_to(ROWS)
-    else:
-        assert (result.status, len(result.errors)) == (1, 1), result.stderr
-        assert files.tree() == old_output
+def assert_started_again(result) -> None:
+    assert result.status == 0, result.stderr
+    assert "Retrying" in result.stderr
+    assert files.ids() == files.up_to(ROWS)
+
+
+def test_restart_of_the_server_is_waited_out_and_counts_no_row_twice(ladle, postgres):
+    create_rows(postgres)
+    postgres.execute("INSERT INTO t VALUES (0, 'a,b'), (-1, 'c,d')", "CLUSTER t USING t_pkey")
+    with Relay(postgres, hold_after=5_000_000) as relay:
+        job = ladle.start(importing(relay.flags()), "-m", 1, "--max-errors", 2, "--reject-file", "rejects")
+        wait_until(lambda: relay.held, job)
+        with database_down(postgres):
+            relay.cut_one()
+            wait_until(lambda: "Retrying" in job.log, job)
+        assert_started_again(job.wait())
+    assert len(Path("rejects").read_text().splitlines()) == 2
+
+
+def test_server_that_stays_away_is_given_up_on(ladle, postgres, old_output):
+    create_rows(postgres)
+    with Relay(postgres) as relay:
+        _, *flags = importing(relay.flags())
+        job = ladle.start("import", "-Dladle.retry.seconds=1", flags, "--delete-target-dir")
+        wait_until(lambda: relay.held, job)
+    job.wait().mentions("the connection to PostgreSQL failed", "cannot connect")
+    assert files.tree() == old_output
+
+
+def test_query_that_always_ends_its_session_is_tried_three_times(ladle, postgres):
+    query = "SELECT pg_terminate_backend(pg_backend_pid()) AS ended WHERE $CONDITIONS"
+    assert ladle.fail(querying(postgres, query), "-m", 1).stderr.count("Retrying") == 2
 
 
 def test_stall_outlasts_the_servers_write_timeout(ladle, mysql):

@@ -1,6 +1,7 @@
 """JDBC URLs, and servers that refuse or do not answer."""
 
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,8 @@ from harness import files
 from harness.commands import importing
 from harness.relay import Relay
 from harness.services import HOST
+from harness.sessions import other_sessions
+from harness.waiting import wait_until
 
 
 @pytest.fixture
@@ -45,6 +48,24 @@ def test_socket_timeout_ends_the_wait_for_rows(ladle, server):
         assert relay.held
     assert len(result.errors) == 1
     assert files.tree() == {}
+
+
+def test_a_silent_server_is_probed_within_a_minute(ladle, server):
+    sleep = "pg_sleep(600)" if server.kind == "postgres" else "SLEEP(600)"
+    job = ladle.start("eval", server, "--query", f"SELECT {sleep}")
+
+    def is_probing() -> bool:
+        process = Path(f"/proc/{job.process.pid}")
+        held = {descriptor.resolve().name for descriptor in (process / "fd").iterdir()}
+        sockets = [line.split() for line in (process / "net/tcp").read_text().splitlines()]
+        # The keep-alive timer is number 2, and counts hundredths of a second.
+        timers = [fields[5] for fields in sockets if f"socket:[{fields[9]}]" in held]
+        return any(timer.startswith("02:") and int(timer[3:], 16) <= 6000 for timer in timers)
+
+    wait_until(lambda: any(sleep in statement for statement in other_sessions(server).values()), job)
+    wait_until(is_probing, job)
+    job.process.terminate()
+    job.wait()
 
 
 def test_second_host_is_tried_when_the_first_refuses(ladle, server, unanswered):
