@@ -53,7 +53,7 @@ test-e2e: env-build env-package env-services env-test
 
 # SEED chooses other faults.
 soak:
-	LADLE_FAULTS=1000 LADLE_FAULT_SEED=$(or $(SEED),1) $(MAKE) test-e2e ARGS='tests/e2e/faults $(ARGS)'
+	LADLE_SOAK=$(or $(SEED),1) $(MAKE) test-e2e ARGS='tests/e2e/faults $(ARGS)'
 
 # Builds a fresh clone of the last commit, which takes minutes unless ccache has seen it.
 test-install: env-test

@@ -1,65 +1,103 @@
 """Whatever goes wrong at any step of a writing command, its target is the old or the new data, and a rerun is exact.
 
-LADLE_FAULTS is how many faults to inject in all, and LADLE_FAULT_SEED chooses them.
+With LADLE_SOAK set to a seed, every case runs, with more faults. Otherwise a sample does.
 """
 
-import math
 import os
-from itertools import count
+import signal
+from itertools import product
 from random import Random
 
 import pytest
 
 from harness.hadoop import Hadoop
-from harness.ladle import BINARY
-from harness.writing_jobs import JOBS, Site, WritingJob
+from harness.outages import database_down, service_down
+from harness.rounds import Rounds
+from harness.writing_jobs import JOBS, Site
 
-STORES = ("local", "hdfs")
-FAULTS_PER_TEST = math.ceil(int(os.environ.get("LADLE_FAULTS", "60")) / len(JOBS) / len(STORES))
-SEED = os.environ.get("LADLE_FAULT_SEED", "0")
-# For a step that changes a file, and for one that sends a message. See tests/faults/injector.cc.
-KINDS = {
-    "f": ["kill", "kill", "kill", "interrupt", "full", "error"],
-    "m": ["kill", "kill", "kill", "interrupt", "cut", "cut", "deaf", "deaf", "stall"],
-}
-BRIEF_PATIENCE = ["-D", "ladle.timeout.seconds=3", "-D", "ladle.retry.seconds=10"]
+SOAK = os.environ.get("LADLE_SOAK")
+CASES = list(product(JOBS, ("local", "hdfs")))
+DISK_FAULTS = ["kill", "interrupt", "full", "error", "error"]
+NETWORK_FAULTS = ["kill", "kill", "interrupt", "cut", "cut", "cut", "deaf", "deaf", "deaf", "stall"]
 
 
-class Rounds:
-    def __init__(self, ladle, job: WritingJob) -> None:
-        self.ladle = ladle
-        self.job = job
-        self.numbers = count()
-        self.held = []
-        self.steps = ladle.home / "steps"
-
-    def play(self, fault: str | None) -> None:
-        (tool, *flags), new = self.job.prepare(next(self.numbers), self.held)
-        old = [] if self.job.starts_afresh else self.held
-        injected = {"LD_PRELOAD": str(BINARY.with_name("ladle-faults.so")), "LADLE_FAULT": fault}
-        injected["LADLE_STEPS"] = None if fault else str(self.steps)
-        result = self.ladle.attempt(tool, BRIEF_PATIENCE if fault else [], flags, env=injected)
-        context = f"after the fault {fault}:\n{result.stderr}"
-        assert result.status in ((0, 1, -9) if fault else (0,)), context
-        print(f"{fault}: exit status {result.status}")
-        seen = self.job.target()
-        assert seen in ([new] if result.status == 0 else [old, new]), context
-        if fault and (seen != new or self.job.is_repeatable):
-            self.ladle.run(tool, flags)
-            assert self.job.target() == new, context
-        assert self.job.site.litter() == [], context
-        self.held = new
+def cases(every_case: list, sample: list):
+    return pytest.mark.parametrize(("job", "store"), every_case if SOAK else sample)
 
 
-@pytest.mark.parametrize("store", STORES)
-@pytest.mark.parametrize("job", JOBS)
-def test_the_target_stays_whole(ladle, postgres, job, store):
-    rounds = Rounds(ladle, job(Site(ladle, postgres, Hadoop("hadoop4") if store == "hdfs" else None)))
-    for _ in range(2):
-        rounds.play(None)
-    random = Random(f"{SEED}/{job.__name__}/{store}")
-    for _ in range(FAULTS_PER_TEST):
-        steps = rounds.steps.read_text()
-        # Publishing comes last, so later steps are likelier.
-        step = max(random.randrange(len(steps)), random.randrange(len(steps)))
-        rounds.play(f"{random.choice(KINDS[steps[step]])} {step}")
+@pytest.fixture
+def random(request) -> Random:
+    return Random(f"{SOAK}/{request.node.name}")
+
+
+@pytest.fixture
+def hadoop(store, request) -> Hadoop | None:
+    # Only Hive 2's metastore can be restarted.
+    return Hadoop("hadoop" if "restart" in request.node.name else "hadoop4") if store == "hdfs" else None
+
+
+@pytest.fixture
+def rounds(ladle, postgres, hadoop, job) -> Rounds:
+    return Rounds(job(Site(ladle, postgres, hadoop)))
+
+
+def late_step(rounds: Rounds, random: Random, place: str | None = None) -> int:
+    """Publishing comes last, so later steps are likelier."""
+    return max(random.choices([n for n, step in enumerate(rounds.steps) if place in (None, step.place)], k=2))
+
+
+def publishing(rounds: Rounds) -> list[int]:
+    return [n for n, change in enumerate(rounds.changes) if change.effect == "publishing"]
+
+
+@cases(CASES, CASES)
+def test_a_fault_at_any_step(rounds, random):
+    for _ in range(16 if SOAK else 2):
+        step = late_step(rounds, random)
+        kind = random.choice(DISK_FAULTS if rounds.steps[step].place == "disk" else NETWORK_FAULTS)
+        rounds.suffer(f"{kind} step {step}", "ladle.timeout.seconds=3", "ladle.retry.seconds=10")
+
+
+@cases(CASES, CASES[::2])
+def test_a_kill_before_and_after_each_step_of_publishing(rounds):
+    every_change = range(len(rounds.changes))
+    around_publishing = [n for n in every_change if {n, n - 1} & set(publishing(rounds))]
+    assert around_publishing
+    for change in every_change if SOAK else around_publishing:
+        assert rounds.suffer(f"kill change {change}").status == -signal.SIGKILL, change
+
+
+@cases(CASES, CASES[::3])
+def test_two_jobs_on_one_target(rounds, random):
+    rounds.race(f"change {publishing(rounds)[-1]}")
+    for _ in range(3 if SOAK else 1):
+        rounds.race(f"step {late_step(rounds, random)}")
+
+
+WITH_DATABASE = [(job, store) for job, store in CASES if job.uses_database]
+ON_HDFS = [(job, store) for job, store in CASES if store == "hdfs"]
+WITH_METASTORE = [(job, store) for job, store in ON_HDFS if job.uses_catalog]
+
+
+@cases(WITH_DATABASE, WITH_DATABASE[::8])
+def test_a_restart_of_the_database(rounds, random, postgres):
+    for _ in range(2 if SOAK else 1):
+        rounds.outlast(f"step {late_step(rounds, random, 'database')}", database_down(postgres), "the database")
+
+
+def outlast_restarts(rounds: Rounds, random: Random, hadoop: Hadoop, service: str) -> None:
+    for change in [n for n in publishing(rounds) if rounds.changes[n].place == service][:1]:
+        result = rounds.outlast(f"change {change}", service_down(hadoop, service), service)
+        assert (result.status, "Retrying" in result.stderr) == (0, True), result.stderr
+    if SOAK:
+        rounds.outlast(f"step {late_step(rounds, random, service)}", service_down(hadoop, service), service)
+
+
+@cases(ON_HDFS, ON_HDFS[1:2])
+def test_a_restart_of_hdfs(rounds, random, hadoop):
+    outlast_restarts(rounds, random, hadoop, "hdfs")
+
+
+@cases(WITH_METASTORE, WITH_METASTORE[:2])
+def test_a_restart_of_the_metastore(rounds, random, hadoop):
+    outlast_restarts(rounds, random, hadoop, "metastore")

@@ -13,10 +13,15 @@ from .increments import by_append
 from .ladle import Ladle
 
 Rows = list[tuple[int, int]]  # Each row's id and round, sorted.
+COLUMNS = "id INT PRIMARY KEY, g INT"
 
 
 def rows_of(round_number: int, first_id: int = 0) -> Rows:
     return [(first_id + n, round_number) for n in range(10)]
+
+
+def upserted(before: Rows, rows: Rows) -> Rows:
+    return sorted((dict(before) | dict(rows)).items())
 
 
 def as_text(rows: Rows) -> str:
@@ -33,10 +38,13 @@ class Site:
         self.root = hadoop.root if hadoop else str(Path.cwd())
         self.database = hadoop.database if hadoop else "d"
         self.source = postgres.flags(sslmode="disable", gssencmode="disable", socketTimeout=5, connectTimeout=5)
+        self._temporary = ladle.home / "tmp"
+        self._temporary.mkdir()
+        ladle.env["TMPDIR"] = str(self._temporary)
         if hadoop:
             ladle.env |= hadoop.variables()
         self.sql(f"CREATE DATABASE {self.database}")
-        postgres.create("id INT PRIMARY KEY, g INT")
+        postgres.create(COLUMNS)
 
     def sql(self, *statements: str) -> list[str]:
         return self.ladle.run("sql", "-e", "; ".join(statements)).stdout.splitlines()
@@ -49,9 +57,9 @@ class Site:
             files.write(path, as_text(rows))
         return path
 
-    def set_source(self, rows: Rows) -> None:
-        self.postgres.execute("DELETE FROM t")
-        self.postgres.insert("t", rows)
+    def source_table(self, g: int, rows: Rows) -> str:
+        self.postgres.create(COLUMNS, rows, table=f"t{g}")
+        return f"t{g}"
 
     def table_rows(self) -> Rows:
         return sorted(tuple(map(int, line.split("\t"))) for line in self.sql(f"SELECT id, g FROM {self.database}.h"))
@@ -70,13 +78,15 @@ class Site:
         return rows
 
     def litter(self) -> list[str]:
+        """Staging, leases, proofs and temporary files."""
+        local = [str(path) for path in (*Path.cwd().parent.rglob(".ladle-staging*"), *self._temporary.iterdir())]
         if not self.hadoop:
-            return [str(path) for path in Path.cwd().parent.rglob(".ladle-staging*")]
+            return local
         database = f"/user/hive/warehouse/{self.database}.db"
         directories = [
             path for path in (self.root, f"{self.root}/out", database, f"{database}/h") if self.hadoop.status(path)
         ]
-        return [
+        return local + [
             f"{path}/{name}" for path in directories for name in self.hadoop.names(path) if ".ladle-staging" in name
         ]
 
@@ -86,87 +96,118 @@ class WritingJob(ABC):
     is_repeatable = True
     # Whether each round begins by removing the target.
     starts_afresh = False
+    # Whether a run delivers every round that has been prepared, and not just its own.
+    catches_up = False
+    uses_database = True
+    uses_catalog = False
 
     def __init__(self, site: Site) -> None:
         self.site = site
 
     @abstractmethod
-    def prepare(self, g: int, before: Rows) -> tuple[list, Rows]:
-        """Sets a round's input up. Returns its command, and what the target then holds."""
+    def prepare(self, g: int) -> list:
+        """Sets a round's input up, and returns its command."""
+
+    def result(self, g: int, before: Rows) -> Rows:
+        """What the target holds after the round."""
+        return rows_of(g)
 
     def target(self) -> Rows:
-        return self.site.directory_rows()
+        return self.site.table_rows() if self.uses_catalog else self.site.directory_rows()
+
+
+class Adding(WritingJob):
+    def result(self, g, before):
+        return sorted(before + rows_of(g, 10 * g))
 
 
 class ReplacingImport(WritingJob):
-    def prepare(self, g, before):
-        self.site.set_source(rows_of(g))
-        return [*importing(self.site.source, target=f"{self.site.root}/out"), "--delete-target-dir"], rows_of(g)
+    def prepare(self, g):
+        table = self.site.source_table(g, rows_of(g))
+        return [*importing(self.site.source, table, f"{self.site.root}/out"), "--delete-target-dir"]
 
 
-class AppendingImport(WritingJob):
+class AppendingImport(Adding):
     is_repeatable = False
 
-    def prepare(self, g, before):
-        self.site.set_source(rows_of(g, 10 * g))
-        return [*importing(self.site.source, target=f"{self.site.root}/out"), "--append"], before + rows_of(g, 10 * g)
+    def prepare(self, g):
+        table = self.site.source_table(g, rows_of(g, 10 * g))
+        return [*importing(self.site.source, table, f"{self.site.root}/out"), "--append"]
 
 
-class TableJob(WritingJob):
+class RecreatingImport(WritingJob):
+    uses_catalog = True
+
+    def prepare(self, g):
+        table = self.site.source_table(g, rows_of(g))
+        command = hcatalog("import", self.site.source, f"{self.site.database}.h", table)
+        return [*command, "--drop-and-create-hcatalog-table"]
+
+
+class PartitionJob(WritingJob):
     """Each round replaces the partition that the last one added, and adds another."""
+
+    uses_catalog = True
+    cluster: tuple[str, ...] = ()
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         self.table = f"{site.database}.h"
-        site.sql(f"CREATE TABLE {self.table} (g INT) PARTITIONED BY (id INT) STORED AS ORC")
+        create = f"CREATE TABLE {self.table} (g INT) PARTITIONED BY (id INT) STORED AS ORC"
+        site.ladle.run("sql", *self.cluster, "-e", f"CREATE DATABASE IF NOT EXISTS {site.database}; {create}")
 
-    @staticmethod
-    def rows(g: int, before: Rows) -> Rows:
-        return [*before[:g], (g, g), (g + 1, g)]
+    def insert(self, g: int) -> list[str]:
+        statement = f"INSERT OVERWRITE TABLE {self.table} PARTITION (id) VALUES ({g}, {g}), ({g}, {g + 1})"
+        return ["sql", *self.cluster, "-e", statement]
 
-    @staticmethod
-    def insert(table: str, g: int) -> str:
-        return f"INSERT OVERWRITE TABLE {table} PARTITION (id) VALUES ({g}, {g}), ({g}, {g + 1})"
-
-    def target(self):
-        return self.site.table_rows()
+    def result(self, g, before):
+        return upserted(before, [(g, g), (g + 1, g)])
 
 
-class HiveImport(TableJob):
-    def prepare(self, g, before):
-        self.site.set_source(self.rows(g, before)[-2:])
-        return [*hcatalog("import", self.site.source, self.table), "--hive-overwrite"], self.rows(g, before)
+class HiveImport(PartitionJob):
+    def prepare(self, g):
+        source = self.site.source_table(g, self.result(g, []))
+        return [*hcatalog("import", self.site.source, self.table, source), "--hive-overwrite"]
 
 
-class Insert(TableJob):
-    def prepare(self, g, before):
-        return ["sql", "-e", self.insert(self.table, g)], self.rows(g, before)
+class Insert(PartitionJob):
+    uses_database = False
+
+    def prepare(self, g):
+        return self.insert(g)
+
+
+class Migration(PartitionJob):
+    catches_up = True
+    uses_database = False
+    cluster = ("--cluster", "old")
+
+    def prepare(self, g):
+        self.site.ladle.run(self.insert(g))
+        return ["migrate", "--from", "old", "--to", self.site.ladle.env["LADLE_CLUSTER"], "--table", self.table]
 
 
 class Load(WritingJob):
     is_repeatable = False
+    uses_database = False
+    uses_catalog = True
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         site.sql(f"CREATE TABLE {site.database}.h (id INT, g INT) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','")
 
-    def prepare(self, g, before):
-        rows = rows_of(g)
+    def prepare(self, g):
+        self.site.write(f"in{g}/part-0", rows_of(g)[:5])
+        self.site.write(f"in{g}/part-1", rows_of(g)[5:])
+        return ["sql", "-e", f"LOAD DATA INPATH '{self.site.root}/in{g}' OVERWRITE INTO TABLE {self.site.database}.h"]
+
+
+class ExportJob(WritingJob):
+    def export(self, g: int, *flags: str) -> list[str]:
+        rows = self.result(g, [])
         self.site.write(f"in{g}/part-0", rows[:5])
         self.site.write(f"in{g}/part-1", rows[5:])
-        load = f"LOAD DATA INPATH '{self.site.root}/in{g}' OVERWRITE INTO TABLE {self.site.database}.h"
-        return ["sql", "-e", load], rows
-
-    def target(self):
-        return self.site.table_rows()
-
-
-class Export(WritingJob):
-    is_repeatable = False
-
-    def prepare(self, g, before):
-        path = self.site.write("in/part-0", rows_of(g, 10 * g))
-        return [*exporting(self.site.source, path), "-m", "1"], before + rows_of(g, 10 * g)
+        return [*exporting(self.site.source, f"{self.site.root}/in{g}"), *flags]
 
     def target(self):
         # A transaction that is still ending holds this lock up.
@@ -174,25 +215,44 @@ class Export(WritingJob):
         return self.site.postgres.contents()
 
 
-class ReplacingExport(Export):
-    is_repeatable = True
+class Export(ExportJob, Adding):
+    is_repeatable = False
 
-    def prepare(self, g, before):
-        return [*exporting(self.site.source, self.site.write("in/part-0", rows_of(g))), "--replace"], rows_of(g)
+    def prepare(self, g):
+        return self.export(g, "-m", "1")
+
+
+class StagedExport(Export):
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        site.postgres.create(COLUMNS, table="stage")
+
+    def prepare(self, g):
+        return self.export(g, "--staging-table", "stage", "--clear-staging-table")
+
+
+class ReplacingExport(ExportJob):
+    def prepare(self, g):
+        return self.export(g, "--replace")
 
 
 class Merge(WritingJob):
     is_repeatable = False
     starts_afresh = True
+    uses_database = False
 
-    def prepare(self, g, before):
+    def prepare(self, g):
         self.site.ladle.run("fs", "-rm", "-r", "-f", f"{self.site.root}/out")
-        old, new = self.site.write("old/part-0", rows_of(0)), self.site.write("new/part-0", rows_of(g, 5))
+        old, new = self.site.write("old/part-0", rows_of(0)), self.site.write(f"in{g}/part-0", rows_of(g, 5))
         flags = ["--onto", old, "--new-data", new, "--target-dir", f"{self.site.root}/out"]
-        return ["merge", *flags, "--columns", "id,g", "--merge-key", "id"], rows_of(0)[:5] + rows_of(g, 5)
+        return ["merge", *flags, "--columns", "id,g", "--merge-key", "id"]
+
+    def result(self, g, before):
+        return upserted(rows_of(0), rows_of(g, 5))
 
 
-class AppendingJob(WritingJob):
+class AppendingJob(Adding):
+    catches_up = True
     flags: tuple[str, ...] = ()
 
     def __init__(self, site: Site) -> None:
@@ -200,42 +260,29 @@ class AppendingJob(WritingJob):
         command = [*importing(site.source, target=f"{site.root}/out"), *by_append("g"), *self.flags]
         site.ladle.run("job", "--create", "j", "--", command)
 
-    def prepare(self, g, before):
-        self.site.postgres.insert("t", rows_of(g, 10 * g))
-        return ["job", "--exec", "j"], before + rows_of(g, 10 * g)
+    def prepare(self, g):
+        rows = self.result(g, [])
+        self.site.postgres.execute(f"DELETE FROM t WHERE id >= {rows[0][0]}")
+        self.site.postgres.insert("t", rows)
+        return ["job", "--exec", "j"]
 
 
 class MergingJob(AppendingJob):
     flags = ("--merge-key", "id")
 
-    def prepare(self, g, before):
-        self.site.set_source(rows_of(g, 5 * g))
-        return ["job", "--exec", "j"], before[: 5 * g] + rows_of(g, 5 * g)
-
-
-class Migration(WritingJob):
-    def prepare(self, g, before):
-        table = f"{self.site.database}.h"
-        statements = [
-            f"CREATE DATABASE IF NOT EXISTS {self.site.database}",
-            f"CREATE TABLE IF NOT EXISTS {table} (g INT) PARTITIONED BY (id INT)",
-            TableJob.insert(table, g),
-        ]
-        self.site.ladle.run("sql", "--cluster", "old", "-e", "; ".join(statements))
-        command = ["migrate", "--from", "old", "--to", self.site.ladle.env["LADLE_CLUSTER"], "--table", table]
-        return command, TableJob.rows(g, before)
-
-    def target(self):
-        return self.site.table_rows()
+    def result(self, g, before):
+        return upserted(before, rows_of(g, 5 * g))
 
 
 JOBS = [
     ReplacingImport,
     AppendingImport,
+    RecreatingImport,
     HiveImport,
     Insert,
     Load,
     Export,
+    StagedExport,
     ReplacingExport,
     Merge,
     AppendingJob,
