@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t kStep = 16 << 10;
 
+// A last step of one byte past the limit would copy all that came before.
+size_t doubled(size_t bytes) { return 2 * bytes < kMaxValueBytes ? 2 * bytes : kMaxValueBytes + 1; }
+
 }  // namespace
 
 RecordStream::RecordStream(const TextFile& file, const FileRange& range) : file_(file), tokenizer_(file.dialect) {
@@ -57,7 +60,7 @@ bool RecordStream::skip_line() {
 
 std::shared_ptr<const ByteBuffer> RecordStream::next_block(size_t bytes) {
   size_t whole = 0;
-  for (; whole == 0; bytes = std::min(2 * std::max(bytes, pending_.size()), kMaxValueBytes + 1)) {
+  for (; whole == 0; bytes = doubled(std::max(bytes, pending_.size()))) {
     if (pending_.size() > kMaxValueBytes) {
       fail("{}: a record is longer than {}; check the line delimiter, and look for a quote that is never closed",
            file_.location.to_string(), format_bytes(kMaxValueBytes));
