@@ -121,7 +121,7 @@ Location Cluster::resolve(std::string_view path) const {
 }
 
 std::string Cluster::default_uri() const {
-  const std::string uri = settings_.get("fs.defaultFS").value_or(settings_.get("fs.default.name").value_or("local"));
+  const std::string uri = settings_.get("fs.defaultFS").value_or("local");
   if (uri == "local") return "file:///";
   return uri.find(":/") == std::string::npos ? "hdfs://" + uri : uri;
 }

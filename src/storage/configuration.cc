@@ -1,5 +1,8 @@
 #include "storage/configuration.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <pugixml.hpp>
@@ -10,6 +13,42 @@
 #include "core/strings.h"
 
 namespace ladle {
+namespace {
+
+// Hadoop renamed some settings, and the metastore has a second name for each of its own since Hive 3.
+std::string usual_name(std::string name) {
+  static const std::map<std::string_view, std::string_view> kNames = {
+      {"fs.default.name", "fs.defaultFS"},
+      {"dfs.block.size", "dfs.blocksize"},
+      {"dfs.http.address", "dfs.namenode.http-address"},
+      {"dfs.https.address", "dfs.namenode.https-address"},
+      {"fs.s3a.server-side-encryption-algorithm", "fs.s3a.encryption.algorithm"},
+      {"metastore.thrift.uris", "hive.metastore.uris"}};
+  if (const auto found = kNames.find(name); found != kNames.end()) return std::string(found->second);
+  return name.starts_with("metastore.") ? "hive." + name : std::move(name);
+}
+
+std::string part_of(const pugi::xml_node& property, const char* name) {
+  return std::string(trim(property.child(name) ? property.child_value(name) : property.attribute(name).value()));
+}
+
+// env.NAME, with -DEFAULT for when it is unset or :-DEFAULT for when it is empty too; or one of Java's properties.
+std::optional<std::string> process_variable(std::string_view name) {
+  constexpr std::string_view kPrefix = "env.";
+  if (name == "user.name" || name == "user.home") {
+    const passwd* user = getpwuid(geteuid());
+    return user ? std::optional<std::string>(name == "user.name" ? user->pw_name : user->pw_dir) : std::nullopt;
+  }
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  name.remove_prefix(kPrefix.size());
+  const size_t dash = name.find('-');
+  const bool must_be_filled = dash != std::string_view::npos && name.substr(0, dash).ends_with(':');
+  const char* value = std::getenv(std::string(name.substr(0, must_be_filled ? dash - 1 : dash)).c_str());
+  if (value && (*value || !must_be_filled)) return value;
+  return dash == std::string_view::npos ? std::nullopt : std::optional<std::string>(name.substr(dash + 1));
+}
+
+}  // namespace
 
 void Configuration::load(const std::string& path, int depth) {
   constexpr int kDeepestInclusion = 4;
@@ -18,20 +57,25 @@ void Configuration::load(const std::string& path, int depth) {
   if (const auto result = document.load_file(path.c_str()); !result) {
     fail("cannot read the settings in {}: {}", path, result.description());
   }
-  for (const pugi::xml_node node : document.child("configuration").children()) {
-    const std::string_view kind = node.name();
-    if (kind == "property") {
-      set(std::string(trim(node.child_value("name"))), std::string(trim(node.child_value("value"))));
-    } else if (kind.ends_with(":include")) {
-      const auto included = std::filesystem::path(path).parent_path() / node.attribute("href").value();
-      if (!node.first_child() || std::filesystem::exists(included))
-        load(included, depth + 1);  // The child is a fallback.
+  // Any element may be the root, and <configuration> may nest.
+  for (const pugi::xpath_node& found : document.select_nodes(
+           "//*[self::property or local-name() = 'include'][not(ancestor::*[local-name() = 'include'])]")) {
+    const pugi::xml_node node = found.node();
+    if (std::string_view(node.name()) == "property") {
+      // As in Hadoop, an empty value sets nothing.
+      if (std::string value = part_of(node, "value"); !value.empty()) set(part_of(node, "name"), std::move(value));
+      continue;
     }
+    std::string_view link = node.attribute("href").value();
+    if (link.starts_with("file:")) link.remove_prefix(std::string_view("file:").size());
+    const auto included = std::filesystem::path(path).parent_path() / link;
+    if (!node.first_child() || std::filesystem::exists(included))
+      load(included, depth + 1);  // The child is a fallback.
   }
 }
 
 void Configuration::set(std::string name, std::string value) {
-  values_.insert_or_assign(std::move(name), std::move(value));
+  values_.insert_or_assign(usual_name(std::move(name)), std::move(value));
 }
 
 void Configuration::merge(const Configuration& overrides) {
@@ -40,7 +84,7 @@ void Configuration::merge(const Configuration& overrides) {
 
 std::optional<std::string> Configuration::get(std::string_view name) const {
   constexpr int kMostSubstitutions = 20;  // Hadoop's limit, which also ends a cycle.
-  const auto found = values_.find(name);
+  const auto found = values_.find(usual_name(std::string(name)));
   if (found == values_.end()) return std::nullopt;
   std::string value = found->second;
   for (int round = 0; round < kMostSubstitutions; ++round) {
@@ -48,12 +92,10 @@ std::optional<std::string> Configuration::get(std::string_view name) const {
     const size_t close = value.find('}', open);
     if (close == std::string::npos) break;
     const std::string variable = value.substr(open + 2, close - open - 2);
-    const auto other = values_.find(variable);
-    const char* replacement = variable.starts_with("env.") ? std::getenv(variable.c_str() + 4)
-                              : other != values_.end()     ? other->second.c_str()
-                                                           : nullptr;
+    const auto other = values_.find(usual_name(variable));
+    const auto replacement = other != values_.end() ? other->second : process_variable(variable);
     if (!replacement) break;
-    value.replace(open, close - open + 1, replacement);
+    value.replace(open, close - open + 1, *replacement);
   }
   return value;
 }

@@ -1,18 +1,15 @@
 #include "storage/s3_file_system.h"
 
 #include <arrow/buffer.h>
-#include <arrow/filesystem/s3fs.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
 
-#include <atomic>
-#include <mutex>
 #include <utility>
 
 #include "core/arrow_status.h"
-#include "core/runtime.h"
-#include "core/strings.h"
-#include "storage/curl.h"
 #include "storage/remote_file_system.h"
+#include "storage/remote_input.h"
+#include "storage/s3_client.h"
 #include "storage/user.h"
 
 namespace ladle {
@@ -20,34 +17,11 @@ namespace {
 
 namespace fs = arrow::fs;
 
-std::atomic<bool> has_started = false;
-
-std::shared_ptr<fs::S3FileSystem> connect(const std::string& bucket, const Configuration& settings) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    check(fs::InitializeS3({.log_level = fs::S3LogLevel::Off}));
-    has_started = true;
-  });
-  const auto setting = [&](const std::string& name) {
-    return settings.get("fs.s3a.bucket." + bucket + "." + name).value_or(settings.get("fs.s3a." + name).value_or(""));
-  };
-  const std::string key = setting("access.key");
-  fs::S3Options options = key.empty()
-                              ? fs::S3Options::Defaults()
-                              : fs::S3Options::FromAccessKey(key, setting("secret.key"), setting("session.token"));
-  options.endpoint_override = setting("endpoint");
-  options.region = setting("endpoint.region");
-  if (options.region.empty() && !options.endpoint_override.empty()) {
-    options.region = environment("AWS_REGION").value_or("us-east-1");
-  }
-  options.scheme = equals_ignoring_case(setting("connection.ssl.enabled"), "false") ? "http" : "https";
-  options.force_virtual_addressing = !equals_ignoring_case(setting("path.style.access"), "true");
-  options.tls_ca_file_path = settings.get("ladle.tls.ca").value_or(trusted_authorities());
-  options.allow_delayed_open = true;
-  // In the background, parts would queue up in memory without limit.
-  options.background_writes = false;
-  options.request_timeout = static_cast<double>(timeout_seconds(settings));
-  return unwrap(fs::S3FileSystem::Make(options));
+// Arrow uploads parts of 10 MiB, and S3 takes 10,000 of them.
+void require_uploadable(const std::string& key, int64_t bytes) {
+  constexpr int64_t kLargestUpload = 10'000 * (int64_t{10} << 20);
+  if (bytes > kLargestUpload)
+    fail("cannot write s3://{}: ladle uploads at most 97 GiB as one object; a higher -m gives smaller files", key);
 }
 
 FileInfo to_info(const fs::FileInfo& info) {
@@ -58,18 +32,52 @@ FileInfo to_info(const fs::FileInfo& info) {
           .mode = info.IsDirectory() ? 0777U : 0666U};
 }
 
+// Each range is a request of its own, and Arrow does not tie those to one version of the object.
+class S3Input final : public RemoteInput {
+ public:
+  S3Input(std::shared_ptr<fs::S3FileSystem> store, std::string key, std::shared_ptr<arrow::io::RandomAccessFile> object)
+      : RemoteInput(unwrap(object->GetSize())),
+        store_(std::move(store)),
+        key_(std::move(key)),
+        object_(std::move(object)),
+        version_(version_of(*object_)) {}
+
+ private:
+  static std::string version_of(arrow::io::RandomAccessFile& object) {
+    return unwrap(object.ReadMetadata())->Get("ETag").ValueOr("");
+  }
+
+  void read(int64_t position, int64_t size, char* out) override {
+    const arrow::Result<int64_t> count = object_->ReadAt(position, size, out);
+    if (version_of(*unwrap(store_->OpenInputFile(key_))) != version_)
+      fail("s3://{} was replaced while it was being read", key_);
+    if (unwrap(arrow::Result<int64_t>(count)) != size) fail("the download of s3://{} ended early", key_);
+  }
+
+  std::shared_ptr<fs::S3FileSystem> store_;
+  std::string key_;
+  std::shared_ptr<arrow::io::RandomAccessFile> object_;
+  std::string version_;
+};
+
 // The object appears, whole, when it is closed.
 class S3Output final : public OutputFile {
  public:
-  explicit S3Output(std::shared_ptr<arrow::io::OutputStream> stream) : stream_(std::move(stream)) {}
+  S3Output(fs::S3FileSystem& store, std::string key)
+      : key_(std::move(key)), stream_(unwrap(store.OpenOutputStream(key_))) {}
   ~S3Output() override { std::ignore = stream_->Abort(); }
   S3Output(const S3Output&) = delete;
   S3Output& operator=(const S3Output&) = delete;
 
-  void write(std::string_view bytes) override { check(stream_->Write(bytes)); }
+  void write(std::string_view bytes) override {
+    require_uploadable(key_, unwrap(stream_->Tell()) + std::ssize(bytes));
+    check(stream_->Write(bytes));
+  }
+
   void close() override { check(stream_->Close()); }
 
  private:
+  std::string key_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
 };
 
@@ -78,9 +86,11 @@ class S3FileSystem final : public RemoteFileSystem {
   S3FileSystem(const std::string& scheme, const std::string& bucket, const Configuration& settings)
       : RemoteFileSystem(settings),
         uri_(scheme + "://" + bucket),
-        identity_("s3://" + bucket),
         bucket_(bucket),
-        store_(connect(bucket, settings)) {}
+        site_(bucket, settings),
+        identity_("s3://" + site_.own_server() + "/" + bucket),
+        patience_(std::make_shared<Patience>(settings)),
+        store_(site_.connect(patience_)) {}
 
   std::string uri(const std::string& path) const override { return uri_ + path; }
   std::string_view identity() const override { return identity_; }
@@ -89,20 +99,25 @@ class S3FileSystem final : public RemoteFileSystem {
 
   std::optional<FileInfo> stat(const std::string& path) override {
     const fs::FileInfo info = unwrap(store_->GetFileInfo(key_of(path)));
+    patience_->note_answer();
     return info.type() == fs::FileType::NotFound ? std::nullopt : std::optional(to_info(info));
   }
 
   std::vector<FileInfo> list(const std::string& directory) override {
     std::vector<FileInfo> entries;
-    for (const fs::FileInfo& info : select(directory, false, false)) entries.push_back(to_info(info));
+    for (const fs::FileInfo& info : select(directory, false, false)) {
+      // EMR and older Hadoops mark each directory with such an empty object beside it.
+      if (!info.path().ends_with("_$folder$")) entries.push_back(to_info(info));
+    }
     return entries;
   }
 
   std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path) override {
-    return unwrap(store_->OpenInputFile(key_of(path)));
+    return std::make_shared<S3Input>(store_, key_of(path), unwrap(store_->OpenInputFile(key_of(path))));
   }
 
   std::unique_ptr<OutputFile> create(const std::string& path) override {
+    site_.require_plain_writes();
     if (stat(path)) fail("cannot create {}: it exists", uri(path));
     return overwrite(key_of(path));
   }
@@ -117,6 +132,7 @@ class S3FileSystem final : public RemoteFileSystem {
 
   // Nothing is deleted until everything is copied.
   void resume_rename(const std::string& from, const std::string& to) override {
+    site_.require_plain_writes();
     require_markers();
     const fs::FileInfo source = unwrap(store_->GetFileInfo(key_of(from)));
     if (source.type() == fs::FileType::NotFound) return;
@@ -170,9 +186,7 @@ class S3FileSystem final : public RemoteFileSystem {
 
   std::string key_of(const std::string& path) const { return path == "/" ? bucket_ : bucket_ + path; }
 
-  std::unique_ptr<OutputFile> overwrite(const std::string& key) {
-    return std::make_unique<S3Output>(unwrap(store_->OpenOutputStream(key)));
-  }
+  std::unique_ptr<OutputFile> overwrite(const std::string& key) { return std::make_unique<S3Output>(*store_, key); }
 
   fs::FileInfoVector select(const std::string& directory, bool recursive, bool may_be_missing) {
     fs::FileSelector selector;
@@ -187,7 +201,8 @@ class S3FileSystem final : public RemoteFileSystem {
     constexpr int64_t kPieceBytes = 32 << 20;
     if (source.IsDirectory()) return check(store_->CreateDir(key, false));
     if (source.size() <= kLargestServerCopy) return check(store_->CopyFile(source.path(), key));
-    const auto input = unwrap(store_->OpenInputFile(source));
+    require_uploadable(key, source.size());
+    const auto input = open(source.path().substr(bucket_.size()));
     const auto output = overwrite(key);
     for (int64_t at = 0; at < source.size(); at += kPieceBytes) {
       output->write(std::string_view(*unwrap(input->ReadAt(at, kPieceBytes))));
@@ -196,8 +211,10 @@ class S3FileSystem final : public RemoteFileSystem {
   }
 
   std::string uri_;
-  std::string identity_;
   std::string bucket_;
+  S3Settings site_;
+  std::string identity_;
+  std::shared_ptr<Patience> patience_;
   std::shared_ptr<fs::S3FileSystem> store_;
 };
 
@@ -206,10 +223,6 @@ class S3FileSystem final : public RemoteFileSystem {
 std::shared_ptr<FileSystem> s3_file_system(const std::string& scheme, const std::string& bucket,
                                            const Configuration& settings) {
   return std::make_shared<S3FileSystem>(scheme, bucket, settings);
-}
-
-void shut_down_s3() {
-  if (has_started) std::ignore = fs::FinalizeS3();
 }
 
 }  // namespace ladle

@@ -206,6 +206,7 @@ class SecureHadoop(Hive4Cluster):
 
     def specialize(self) -> None:
         super().specialize()
+        self.site["hive"]["hive.metastore.limit.partition.request"] = 250  # Fewer than the catalog contract reads.
         kdc = self.directory.parent / "kdc"
         keytab, server, web = kdc / "server.keytab", f"hdfs/_HOST@{REALM}", f"HTTP/localhost@{REALM}"
         port = free_port()

@@ -53,5 +53,15 @@ TEST(HdfsAddress, FindsEveryNameNodeOfANameserviceFromAnyOfThem) {
   EXPECT_THROW(find_hdfs("hdfs", "one", settings), Error);
 }
 
+TEST(HdfsAddress, KeepsOtherClustersAwayFromTheGateway) {
+  const auto settings = settings_of({{"fs.defaultFS", "hdfs://here"},
+                                     {"dfs.nameservices", "there, here"},
+                                     {"dfs.namenode.rpc-address.here", "a:8020"},
+                                     {"dfs.namenode.rpc-address.there", "b:8020"},
+                                     {"ladle.webhdfs.url", "http://gateway/webhdfs/v1"}});
+  EXPECT_EQ(find_hdfs("hdfs", "a", settings).urls, Urls{"http://gateway/webhdfs/v1"});
+  EXPECT_EQ(find_hdfs("hdfs", "there", settings).urls, Urls{"http://b:9870/webhdfs/v1"});
+}
+
 }  // namespace
 }  // namespace ladle

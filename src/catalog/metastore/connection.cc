@@ -26,8 +26,25 @@ MetastoreConnection::MetastoreConnection(std::string_view uri, const Configurati
     : transport_(metastore_at(uri, settings), settings) {
   if (settings.is_true("hive.metastore.sasl.enabled")) {
     log_in(settings);
-    return;
+  } else {
+    introduce_ourselves(settings);
   }
+  if (const auto catalog = settings.get("hive.metastore.catalog.default")) require_catalog(*catalog);
+}
+
+// We name no catalog, and so get the server's default one, whatever Hive or Spark on this machine would use.
+void MetastoreConnection::require_catalog(const std::string& wanted) {
+  constexpr int16_t kCatalogName = 8;
+  const std::string actual =
+      call("get_database", thrift::record({{1, thrift::string("default")}}))[0][kCatalogName].text;
+  if (actual.empty() || equals_ignoring_case(actual, wanted)) return;
+  fail(
+      "metastore.catalog.default is {}, but ladle reaches only the metastore's own catalog; to use that, add -D "
+      "metastore.catalog.default={}",
+      show(wanted), actual);
+}
+
+void MetastoreConnection::introduce_ourselves(const Configuration& settings) {
   if (settings.is_true("hive.metastore.thrift.framed.transport.enabled")) transport_.use_frames();
   // So that the directories that the metastore makes belong to us.
   user_ = environment("HADOOP_PROXY_USER").value_or(login_name());

@@ -21,6 +21,8 @@ class MetastoreConnection {
 
  private:
   void log_in(const Configuration& settings);
+  void introduce_ourselves(const Configuration& settings);
+  void require_catalog(const std::string& wanted);
 
   thrift::SocketTransport transport_;
   std::string user_;

@@ -1,5 +1,6 @@
 #include "catalog/metastore/metastore_catalog.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -225,11 +226,21 @@ class MetastoreCatalog final : public Catalog {
   }
 
   std::map<PartitionValues, Value> fetch_partitions(const HiveTable& table, std::span<const PartitionValues> batch) {
-    auto found = call("get_partitions_by_names", about(table.name, {{3, partition_names(table, batch)}}));
     std::map<PartitionValues, Value> partitions;
-    for (Value& partition : found->items) {
-      PartitionValues values = partition[partition_field::kValues].to_strings();
-      if (std::ranges::count(batch, values) > 0) partitions.emplace(std::move(values), std::move(partition));
+    while (!batch.empty()) {
+      const auto part = batch.first(std::min(batch.size(), partitions_per_fetch_));
+      try {
+        auto found = call("get_partitions_by_names", about(table.name, {{3, partition_names(table, part)}}));
+        for (Value& partition : found->items) {
+          PartitionValues values = partition[partition_field::kValues].to_strings();
+          if (std::ranges::count(part, values) > 0) partitions.emplace(std::move(values), std::move(partition));
+        }
+        batch = batch.subspan(part.size());
+      } catch (const Refusal& refusal) {
+        // Only the server knows this limit.
+        if (part.size() == 1 || !absl::StrContains(refusal.what(), "limit.partition.request")) throw;
+        partitions_per_fetch_ = part.size() / 2;
+      }
     }
     return partitions;
   }
@@ -290,6 +301,7 @@ class MetastoreCatalog final : public Catalog {
   std::vector<std::string> uris_;
   Patience patience_;
   size_t current_ = 0;
+  size_t partitions_per_fetch_ = kPartitionsPerCall;
   std::unique_ptr<MetastoreConnection> connection_;
   bool was_repeated_ = false;  // Whether the last call may have reached the server twice.
 };

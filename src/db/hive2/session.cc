@@ -10,6 +10,7 @@
 #include "core/log.h"
 #include "core/strings.h"
 #include "db/hive2/login.h"
+#include "db/hive2/wire_column.h"
 #include "storage/retry.h"
 
 namespace ladle::hive2 {
@@ -135,11 +136,20 @@ std::vector<Value> Operation::describe() {
 
 std::vector<Value> Operation::fetch(int64_t most_rows) {
   constexpr int32_t kNext = 0;
-  session_.throw_if_cancelled();
-  Value rows = take(session_.call("FetchResults", handle_, {{2, thrift::i32(kNext)}, {3, thrift::i64(most_rows)}}), 3);
-  if (rows.items.empty() || !rows[2].items.empty() || !rows[4].text.empty())
-    fail("HiveServer2 does not send its rows as plain columns, which Hive does from 0.13 on");
-  return take(std::move(rows), 3).items;
+  constexpr int64_t kStillExecuting = 2;
+  // A batch may be empty before the end, and then the server says so. Hive's says "no more" of every batch.
+  for (;; std::this_thread::sleep_for(10ms)) {
+    session_.throw_if_cancelled();
+    Value response = session_.call("FetchResults", handle_, {{2, thrift::i32(kNext)}, {3, thrift::i64(most_rows)}});
+    const bool has_more = response[2].number != 0 || response[1][1].number == kStillExecuting;
+    Value rows = take(std::move(response), 3);
+    if (!rows[4].text.empty())
+      fail("HiveServer2 packs its rows; add ?hive.server2.thrift.resultset.serialize.in.tasks=false to the URL");
+    if ((rows.items.empty() && !has_more) || !rows[2].items.empty())
+      fail("HiveServer2 does not send its rows as plain columns, which Hive does from 0.13 on");
+    std::vector<Value> columns = take(std::move(rows), 3).items;
+    if (!has_more || (!columns.empty() && WireColumn(columns.front()).rows() > 0)) return columns;
+  }
 }
 
 }  // namespace ladle::hive2

@@ -113,6 +113,8 @@ class Dialect {
   }
   virtual void join_snapshot(Connection& /*connection*/, const std::string& /*name*/,
                              const std::string& /*sql*/) const {}
+  // After the last row of a query. Throws if the server cut the result and only warned.
+  virtual void require_whole_result(Connection& /*connection*/) const {}
   // Whether an import turns autocommit off.
   virtual bool reads_in_transaction() const { return true; }
 

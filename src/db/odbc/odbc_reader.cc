@@ -28,12 +28,13 @@ odbc::Statement executed(odbc::Session& session, const std::string& sql) {
 
 class OdbcReader final : public BatchReader {
  public:
-  OdbcReader(odbc::Session& session, const std::string& sql, odbc::SelectList list, const Columns& columns,
+  OdbcReader(OdbcConnection& connection, const std::string& sql, odbc::SelectList list, const Columns& columns,
              Losses& losses)
-      : list_(std::move(list)),
+      : connection_(connection),
+        list_(std::move(list)),
         columns_(columns),
         losses_(losses),
-        statement_(executed(session, sql)),
+        statement_(executed(connection.session(), sql)),
         cursor_(statement_, list_.items, /*trusts_sizes=*/true),
         values_(columns.size()) {
     if (statement_.describe().size() != list_.items.size()) fail("the columns changed while the import was starting");
@@ -45,7 +46,10 @@ class OdbcReader final : public BatchReader {
 
   std::optional<Batch> next() override {
     Batch batch{.rows = static_cast<int64_t>(cursor_.fetch())};
-    if (batch.rows == 0) return std::nullopt;
+    if (batch.rows == 0) {
+      connection_.dialect().require_whole_result(connection_);
+      return std::nullopt;
+    }
     for (size_t i = 0; i < list_.items.size(); ++i) list_.unpack(i, cursor_.values(i), values_);
     for (size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = columns_[i];
@@ -70,7 +74,7 @@ class OdbcReader final : public BatchReader {
         value = {};
       }
     } else if (type == arrow::Type::DOUBLE &&
-               statement_.session().dialect().fetch_carrier(Kind::double_precision) == odbc::Carrier::bytes) {
+               connection_.dialect().fetch_carrier(Kind::double_precision) == odbc::Carrier::bytes) {
       // SQLite prints enough digits to name the double, but does not round the last of them well.
       for (Field& value : values) {
         std::array<char, kMaxScalarText> text;
@@ -86,6 +90,7 @@ class OdbcReader final : public BatchReader {
     }
   }
 
+  OdbcConnection& connection_;
   odbc::SelectList list_;
   Columns columns_;
   Losses& losses_;
@@ -104,7 +109,7 @@ std::unique_ptr<BatchReader> OdbcConnection::read(const std::string& sql, const 
   // Not every query can be put inside another, so that is done only where a column needs it.
   const std::string query =
       items == column_list(*this, columns) ? sql : fmt::format("SELECT {} FROM {} q", items, parenthesise(sql));
-  return std::make_unique<OdbcReader>(session_, query, std::move(list), columns, losses);
+  return std::make_unique<OdbcReader>(*this, query, std::move(list), columns, losses);
 }
 
 }  // namespace ladle

@@ -59,6 +59,12 @@ class NameNodes {
     return found == services_.end() ? nullptr : &*found;
   }
 
+  // The default file system, or else the first. The settings often describe other clusters too.
+  const Service* own() const {
+    const auto authority = default_authority();
+    return authority ? find(*authority, kRpc) : services_.empty() ? nullptr : &services_.front();
+  }
+
   std::optional<std::string> address(const Protocol& protocol, const std::string& suffix) const {
     const auto rpc = rpc_address(suffix);
     if (protocol.name == kRpc.name) return rpc ? std::optional(with_port(*rpc, kRpc)) : std::nullopt;
@@ -80,9 +86,13 @@ class NameNodes {
  private:
   // A lone NameNode is often named only by the default file system.
   std::optional<std::string> rpc_address(const std::string& suffix) const {
-    constexpr std::string_view kScheme = "hdfs://";
     if (auto address = settings_.get("dfs.namenode.rpc-address" + suffix); address || !suffix.empty()) return address;
-    const std::string uri = settings_.get("fs.defaultFS").value_or(settings_.get("fs.default.name").value_or(""));
+    return default_authority();
+  }
+
+  std::optional<std::string> default_authority() const {
+    constexpr std::string_view kScheme = "hdfs://";
+    const std::string uri = settings_.get("fs.defaultFS").value_or("");
     if (!uri.starts_with(kScheme)) return std::nullopt;
     return uri.substr(kScheme.size(), uri.find('/', kScheme.size()) - kScheme.size());
   }
@@ -116,9 +126,8 @@ HdfsAddress find_hdfs(std::string_view scheme, std::string_view authority, const
     found.identity = fmt::format("{}://{}", scheme, with_port(authority, is_rpc ? kRpc : web));
     found.urls = {url_of(with_port(is_rpc ? host_of(authority) : authority, web))};
   }
-  if (const auto gateways = settings.get_list("ladle.webhdfs.url"); is_rpc && service && !gateways.empty()) {
-    found.urls = gateways;
-  }
+  const std::vector<std::string> gateways = settings.get_list("ladle.webhdfs.url");
+  if (is_rpc && service && service == name_nodes.own() && !gateways.empty()) found.urls = gateways;
   return found;
 }
 

@@ -1,57 +1,24 @@
 #include "storage/webhdfs/streams.h"
 
-#include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
-
 #include <algorithm>
 #include <list>
 
 #include "storage/location.h"
+#include "storage/remote_input.h"
 
 namespace ladle {
 namespace {
 
 // Every request costs a redirect and a new connection, so a reader that goes on where it stopped gets ever longer
 // ranges, and takes them from the socket as it needs them. Columnar readers keep several such places at once.
-class HdfsInput final : public arrow::io::RandomAccessFile {
+class HdfsInput final : public RemoteInput {
  public:
   HdfsInput(std::shared_ptr<WebHdfsClient> client, std::string path, int64_t size,
             std::function<void()> require_unchanged)
-      : client_(std::move(client)),
+      : RemoteInput(size),
+        client_(std::move(client)),
         path_(std::move(path)),
-        size_(size),
         require_unchanged_(std::move(require_unchanged)) {}
-
-  arrow::Result<int64_t> ReadAt(int64_t position, int64_t size, void* out) override {
-    if (position < 0 || size < 0) return arrow::Status::Invalid("cannot read before the start of ", path_);
-    try {
-      return read(position, available(position, size), static_cast<char*>(out));
-    } catch (const Error& error) {
-      return arrow::Status::IOError(error.what());
-    }
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(available(position, size)));
-    ARROW_RETURN_NOT_OK(ReadAt(position, buffer->size(), buffer->mutable_data()));
-    return buffer;
-  }
-
-  arrow::Result<int64_t> Read(int64_t size, void* out) override { return ReadAt(advance(size), size, out); }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override { return ReadAt(advance(size), size); }
-  arrow::Result<int64_t> GetSize() override { return size_; }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-  bool closed() const override { return closed_; }
-
-  arrow::Status Seek(int64_t position) override {
-    position_ = position;
-    return arrow::Status::OK();
-  }
-
-  arrow::Status Close() override {
-    closed_ = true;
-    return arrow::Status::OK();
-  }
 
  private:
   struct Cursor {
@@ -61,13 +28,7 @@ class HdfsInput final : public arrow::io::RandomAccessFile {
     std::unique_ptr<HttpExchange> download;
   };
 
-  int64_t available(int64_t position, int64_t size) const {
-    return std::max<int64_t>(std::min(size, size_ - position), 0);
-  }
-  int64_t advance(int64_t size) { return std::exchange(position_, position_ + available(position_, size)); }
-
-  int64_t read(int64_t position, int64_t size, char* out) {
-    if (size == 0) return 0;
+  void read(int64_t position, int64_t size, char* out) override {
     Cursor cursor = take_cursor(position);
     const int64_t end = position + size;
     client_->persist({"GET", "OPEN", "read", path_}, [&] {
@@ -83,7 +44,6 @@ class HdfsInput final : public arrow::io::RandomAccessFile {
       cursor.download = std::move(download);
     });
     keep_cursor(std::move(cursor));
-    return size;
   }
 
   std::unique_ptr<HttpExchange> request_range(Cursor& cursor, int64_t needed_end) {
@@ -118,10 +78,7 @@ class HdfsInput final : public arrow::io::RandomAccessFile {
 
   std::shared_ptr<WebHdfsClient> client_;
   std::string path_;
-  int64_t size_;
   std::function<void()> require_unchanged_;
-  int64_t position_ = 0;
-  bool closed_ = false;
   std::mutex mutex_;
   std::list<Cursor> cursors_;
 };

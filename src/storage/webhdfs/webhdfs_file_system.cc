@@ -29,6 +29,17 @@ unsigned parse_mode(std::string_view octal) {
   return mode;
 }
 
+// Such as 134217728 or 128m.
+std::string block_bytes(std::string_view size) {
+  const size_t unit =
+      size.empty() ? std::string_view::npos : std::string_view("kmg").find(absl::ascii_tolower(size.back()));
+  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
+  const auto count = to_integer(size.substr(0, size.size() - (shift > 0 ? 1 : 0)));
+  if (!count || *count <= 0 || *count > (INT64_MAX >> shift))
+    fail("dfs.blocksize must be a size such as 134217728 or 128m, not {}", show(size));
+  return std::to_string(*count << shift);
+}
+
 std::string acl_rights(unsigned bits) { return {bits & 4 ? 'r' : '-', bits & 2 ? 'w' : '-', bits & 1 ? 'x' : '-'}; }
 
 FileInfo to_info(const Json& status, std::string name) {
@@ -96,6 +107,8 @@ class WebHdfsFileSystem final : public RemoteFileSystem, public std::enable_shar
     constexpr unsigned kFileMode = 0666;
     Parameters parameters = mode_parameters(kFileMode);
     if (const auto copies = client_->settings().get("dfs.replication")) parameters.emplace_back("replication", *copies);
+    if (const auto size = client_->settings().get("dfs.blocksize"))
+      parameters.emplace_back("blocksize", block_bytes(*size));
     return open_hdfs_output(client_, shared_from_this(), {"PUT", "CREATE", "write", path, std::move(parameters)});
   }
 

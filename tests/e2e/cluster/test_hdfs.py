@@ -147,3 +147,8 @@ def test_a_bad_path_gets_one_line(ladle, hadoop, sqlite, closed, target, words):
     result = ladle.fail(importing(sqlite, target=target.format(closed)))
     result.mentions(words)
     assert "secret" not in result.stderr
+
+
+def test_the_block_size_applies(ladle, hadoop4, sqlite):
+    ladle.run("import", "-Ddfs.block.size=3m", importing(sqlite, target=hadoop4.root)[1:], "-m", 1)
+    assert hadoop4.status(f"{hadoop4.root}/part-m-00000")["blockSize"] == 3 << 20

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 from harness import files
 from harness.faulty_link import FaultyLink
@@ -166,3 +167,37 @@ def test_sparks_thrift_server_is_read_too(ladle, tmp_path):
         ladle.fail(command).mentions("items", "ambiguously")
         ladle.run(command, "--columns", "id,s,m,f,b,at")
     assert files.read_rows() == [(1, "a\n港", Decimal("1.50"), pa.scalar(0.1, pa.float32()).as_py(), b"\0\xff", TIME)]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        # The status, whether there are more rows, and a row set whose list of columns is empty.
+        "0c0001 080001 00000000 00  020002 01  0c0003 0f0003 0c 00000000 00",
+        # Only a status: still executing.
+        "0c0001 080001 00000002 00",
+    ],
+    ids=["empty", "executing"],
+)
+def test_a_batch_without_rows_is_not_the_end_if_the_server_says_so(ladle, hive, answer):
+    create_numbers(hive, 200)
+    fetches = []
+
+    def hold_back_the_second_fetch(data: bytes, _) -> bytes:
+        if b"SELECT `id`" in data or (fetches and b"FetchResults" in data):
+            fetches.append(data)
+            if len(fetches) == 3:
+                return data.replace(b"FetchResults", b"NoSuchMethod")
+        return data
+
+    def answer_it(data: bytes, _) -> bytes:
+        if b"NoSuchMethod" not in data:
+            return data
+        name_and_number = fetches[2][4 : 8 + len(b"FetchResults") + 4]
+        return bytes.fromhex("80010002") + name_and_number + bytes.fromhex(f"0c0000 {answer} 00 00")
+
+    with FaultyLink(hive.port("nosasl")) as link:
+        link.on_request, link.on_reply = hold_back_the_second_fetch, answer_it
+        ladle.run("import", hive.flags(properties=";auth=noSasl", port=link.port), importing(hive)[3:])
+    assert len(fetches) > 3
+    assert files.ids() == files.up_to(200)

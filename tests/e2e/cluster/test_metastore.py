@@ -163,3 +163,8 @@ def test_tls_to_the_metastore_is_verified(sql, hadoop):
         flags = [f"-Dhive.metastore.uris=thrift://{HOST}:{link.port}", "-Dhive.metastore.use.SSL=true"]
         assert "default" in sql("SHOW DATABASES", flags=[*flags, f"-Dladle.tls.ca={TLS / 'ca.pem'}"])
         sql.fail("SHOW DATABASES", flags=[*flags, f"-Dladle.tls.ca={TLS / 'other-ca.pem'}"]).mentions("cannot verify")
+
+
+def test_another_catalog_is_not_taken_for_the_default_one(sql, hadoop4):
+    sql.fail("SHOW TABLES", flags=["-Dmetastore.catalog.default=spark"]).mentions("metastore.catalog.default=hive")
+    assert sql("SHOW TABLES", flags=["-Dmetastore.catalog.default=hive"]) == []

@@ -21,10 +21,18 @@ class Bucket:
         keys = {"access_key": site.settings["fs.s3a.access.key"], "secret_key": self.secret}
         self.store = pyarrow.fs.S3FileSystem(**keys, endpoint_override=site.settings["fs.s3a.endpoint"], region="none")
 
+    def write(self, name: str, content: bytes) -> None:
+        with self.store.open_output_stream(f"{self.prefix}/{name}") as output:
+            output.write(content)
+
     def objects(self) -> dict[str, bytes]:
         found = self.store.get_file_info(pyarrow.fs.FileSelector(self.prefix, recursive=True, allow_not_found=True))
         paths = (info.path for info in found if info.is_file)
         return {path.removeprefix(f"{self.prefix}/"): self.store.open_input_stream(path).read() for path in paths}
+
+
+def through(link: FaultyLink) -> str:
+    return f"-Dfs.s3a.endpoint=http://{HOST}:{link.port}"
 
 
 @pytest.fixture
@@ -74,10 +82,58 @@ def test_the_next_command_finishes_a_job_that_died_while_copying(ladle, bucket, 
     with FaultyLink(port_of("s3")) as link:
         link.on_request = stop_copying
         flags = [*importing(sqlite, target=bucket.out)[1:], "--delete-target-dir", "-m", "4"]
-        job = ladle.start("import", f"-Dfs.s3a.endpoint=http://{HOST}:{link.port}", flags)
+        job = ladle.start("import", through(link), flags)
         wait_until(lambda: len(copies) > copies_made, job)
         job.process.kill()
         job.wait()
     ladle.run(exporting(sqlite, bucket.out, "back"))
     assert sqlite.contents("back") == ROWS
     assert {name.partition("/")[0] for name in bucket.objects()} == {"out"}
+
+
+def test_an_object_that_is_replaced_while_it_is_read_stops_the_export(ladle, bucket, sqlite):
+    def replace_first(data: bytes, _) -> bytes:
+        if data.startswith(b"GET /") and b"/in HTTP" in data:
+            bucket.write("in", b"1,new\n2,rows that are longer\n")
+        return data
+
+    bucket.write("in", b"1,old\n2,rows\n")
+    with FaultyLink(port_of("s3")) as link:
+        link.on_request = replace_first
+        result = ladle.fail("export", through(link), exporting(sqlite, f"s3a://{bucket.prefix}/in", "back")[1:])
+    result.mentions("replaced")
+    assert sqlite.count("back") == 0
+
+
+def test_a_silent_server_is_given_up_in_time(ladle, bucket):
+    with FaultyLink(port_of("s3")) as link:
+        limits = ["-Dladle.timeout.seconds=1", "-Dladle.retry.seconds=0"]
+        requests = []
+        link.on_request = lambda data, _: requests.append(data) or b""
+        ladle.fail("fs", through(link), limits, "-ls", bucket.out)
+    assert 0 < len(requests) < 5
+
+
+def test_a_dropped_request_is_sent_again(ladle, bucket, sqlite):
+    with FaultyLink(port_of("s3")) as link:
+        link.on_request = link.cut_when(lambda data, _: data.startswith(b"PUT") and b"part-m" in data, times=3)
+        ladle.run("import", through(link), importing(sqlite, target=bucket.out)[1:], "-m", 1, "--where", "id = 1")
+        assert link.cuts == 3
+    assert bucket.objects()["out/part-m-00000"] == b"1,one\n"
+
+
+def test_nothing_is_written_in_the_clear_where_the_site_encrypts(ladle, bucket, sqlite):
+    bucket.write("in", b"1,one\n")
+    site = "-Dfs.s3a.server-side-encryption-algorithm=SSE-KMS"
+    flags = importing(sqlite, target=bucket.out)[1:]
+    ladle.fail("import", site, flags).mentions("SSE-KMS", "fs.s3a.bucket.ladle.encryption.algorithm")
+    assert bucket.objects().keys() == {"in"}
+    assert ladle.run("fs", site, "-cat", f"s3a://{bucket.prefix}/in").stdout == "1,one\n"
+    assert "CSE-KMS" in ladle.fail("fs", site.replace("SSE", "CSE"), "-cat", f"s3a://{bucket.prefix}/in").stderr
+    ladle.run("import", site, "-D", "fs.s3a.bucket.ladle.encryption.algorithm=", flags)
+
+
+def test_emrs_directory_markers_are_no_files(ladle, bucket):
+    bucket.write("in/k=1/rows", b"1\n")
+    bucket.write("in/k=1_$folder$", b"")
+    assert ladle.run("fs", "-ls", "-C", f"s3a://{bucket.prefix}/in").stdout == f"s3a://{bucket.prefix}/in/k=1\n"

@@ -74,7 +74,7 @@ def test_row_security_stops_an_import_unless_the_url_accepts_it(ladle, postgres)
     postgres.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY", "CREATE POLICY few ON t USING (id = 1)")
     with account(postgres, "s3cret") as user:
         password = {"LADLE_PASSWORD": "s3cret"}
-        ladle.fail(importing(login(postgres, user)), env=password).mentions("t", "rowSecurity=true")
+        ladle.fail(importing(login(postgres, user)), env=password).mentions("t", "row-level")
         assert files.tree() == {}
         ladle.run(importing(login(postgres, user, rowSecurity="true")), env=password)
     assert files.ids() == [1]

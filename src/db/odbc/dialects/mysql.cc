@@ -49,7 +49,8 @@ class Mysql final : public Dialect {
   }
 
   void start_session(Connection& connection, const ConnectionSettings& settings) const override {
-    connection.execute(fmt::format("SET {}", mysql::kSessionVariables));
+    // On MySQL, MariaDB's driver cannot show the warning that a GROUP_CONCAT was cut.
+    connection.execute(fmt::format("SET {}, group_concat_max_len = 1073741824", mysql::kSessionVariables));
     if (settings.time_zone) pin_offset(connection, TimeZone::named(*settings.time_zone).current_offset_seconds());
   }
 
@@ -115,6 +116,8 @@ class Mysql final : public Dialect {
   void start_snapshot(Connection& connection, const std::string& /*sql*/) const override {
     mysql::start_snapshot(connection);
   }
+
+  void require_whole_result(Connection& connection) const override { mysql::require_whole_result(connection); }
 
   bool has_transactions(Connection& connection, const TableInfo& table) const override {
     return mysql::has_transactions(connection, table);

@@ -12,6 +12,11 @@
 namespace ladle::odbc {
 namespace {
 
+// A table's is declared with the fraction digits of the server's locale, as in money(19,2).
+bool is_money(const Column& column) {
+  return column.source_type == "money" || column.source_type.starts_with("money(");
+}
+
 class Postgres final : public Dialect {
  public:
   Postgres()
@@ -52,7 +57,8 @@ class Postgres final : public Dialect {
   std::string declared_columns(const TableInfo& table) const override {
     return fmt::format(
         "SELECT attname, CASE typtype WHEN 'e' THEN 'enum' WHEN 'd' THEN format_type(typbasetype, typtypmod) "
-        "ELSE format_type(atttypid, atttypmod) END, col_description(attrelid, attnum), (NOT attnotnull OR EXISTS "
+        "ELSE format_type(atttypid, atttypmod) END || CASE atttypid WHEN 'money'::regtype THEN format('(19,%s)', "
+        "scale(0::money::numeric)) ELSE '' END, col_description(attrelid, attnum), (NOT attnotnull OR EXISTS "
         "(SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = attrelid AND NOT tgisinternal))::int, "
         "(attgenerated <> '')::int FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid "
         "WHERE attrelid = {}::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
@@ -79,7 +85,7 @@ class Postgres final : public Dialect {
     if (kPlain.contains(family)) return plain_column(description, kPlain.at(family));
     if (description.type_name == "bit(1)") return plain_column(description, Kind::boolean);
     if (family == "numeric") return decimal_column(description, description.size, description.digits);
-    if (family == "money") return decimal_column(description, 19, 2);
+    if (family == "money") return decimal_column(description, 19, description.mentions("(") ? description.digits : 2);
     if (family == "bytea") return sized_column(description, Kind::binary, 0);
     if (family == "character" || family == "varchar" || family == "char" || family == "bpchar")
       return sized_column(description, Kind::text, description.size);
@@ -93,7 +99,7 @@ class Postgres final : public Dialect {
   std::string read_expression(const Column& column, const std::string& name) const override {
     const std::string& type = column.source_type;
     if (!zone_of(*column.type).empty()) return fmt::format("({} AT TIME ZONE 'UTC')::text", name);
-    if (type == "money") return name + "::numeric";
+    if (is_money(column)) return name + "::numeric";
     const bool is_rewritten = type == "date" || type == "uuid" || type == "int2vector" || type.starts_with("time") ||
                               type.starts_with("interval") || kind_of(column) == Kind::boolean;
     return is_rewritten ? name + "::text" : name;
@@ -132,7 +138,7 @@ class Postgres final : public Dialect {
 
   std::string write_expression(const Column& column) const override {
     if (!zone_of(*column.type).empty()) return "(?::timestamp AT TIME ZONE 'UTC')";
-    return column.source_type == "money" ? "?::numeric::money" : "?";
+    return is_money(column) ? "?::numeric::money" : "?";
   }
 
   ValueCheck value_check(const Column& column) const override {
