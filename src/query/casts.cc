@@ -142,6 +142,7 @@ Value cast(Engine& engine, const Value& value, const TypePtr& type) {
   if (is(from, Kind::STRING) && is(type, Kind::BINARY)) return formula("encode($1)", {&value, 1}, type);
   if (is(from, Kind::BINARY) && is(type, Kind::STRING)) return formula("decode($1)", {&value, 1}, type);
   if (is_number(from) && is(type, Kind::BOOL)) return formula("$1 <> 0", {&value, 1}, type);
+  if (is(from, Kind::BOOL) && is(type, Kind::STRING)) return formula("upper(CAST($1 AS VARCHAR))", {&value, 1}, type);
   if (is(from, Kind::BOOL) && is_number(type)) return cast(engine, typed(value.sql, arrow::int8()), type);
   if (is_integer(type) && (is_integer(from) || is_floating(from))) return to_integer_as_java(engine, value, type);
   const bool has_text = is(from, Kind::STRING) || is(type, Kind::STRING);
@@ -149,6 +150,14 @@ Value cast(Engine& engine, const Value& value, const TypePtr& type) {
     return through_text(engine, value, type);
   }
   fail("a cast from {} to {} is not supported", type_name(*from), type_name(*type));
+}
+
+Value without_nanoseconds(Engine& engine, const Value& value) {
+  if (!is(value.type, Kind::STRING)) return value;
+  return guarded(engine, "nanoseconds", value, [](std::string_view text) {
+    const auto parsed = text.find('.') == std::string_view::npos ? std::nullopt : parse_date_time(trim(text));
+    if (parsed && parsed->finer_than_micros) fail("cannot CAST {} to timestamp, which holds microseconds", show(text));
+  });
 }
 
 Value coerce(Engine& engine, const Value& value, const TypePtr& type) {

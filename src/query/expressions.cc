@@ -31,6 +31,9 @@ void check_use(const Expression& call, const Function& function) {
 }  // namespace
 
 Value ExpressionTranslator::translate(const Expression& expression) {
+  for (const auto& [written, key] : written_keys_) {
+    if (in_having_ && !in_aggregate_ && *written == expression) return key;
+  }
   const size_t ungrouped_before = usage_.ungrouped_columns.size();
   Value value = translate_node(expression);
   require_modest(value.sql);
@@ -53,6 +56,20 @@ Value ExpressionTranslator::translate_condition(const Expression& expression) {
     fail("a condition must be boolean, not {}", type_name(*value.type));
   }
   return coerce(context_.engine, value, arrow::boolean());
+}
+
+Value ExpressionTranslator::translate_having(const Expression& expression) {
+  in_having_ = true;
+  Value value = translate_condition(expression);
+  in_having_ = false;
+  return value;
+}
+
+Value ExpressionTranslator::group_by(const Expression& key) {
+  Value value = translate(key);
+  group_keys_.insert(value.sql);
+  written_keys_.emplace_back(&key, value);
+  return value;
 }
 
 std::string ExpressionTranslator::direction_of(const Ordering& ordering) {
@@ -118,8 +135,10 @@ Value ExpressionTranslator::translate_field(const Expression& expression) {
 
 Value ExpressionTranslator::translate_cast(const Expression& expression) {
   const Column target = parse_column_type("", expression.text);
-  Value value = cast(context_.engine, translate(expression.operands[0]), target.type);
-  value.literal.reset();
+  Value value = translate(expression.operands[0]);
+  if (is(target.type, Kind::TIMESTAMP)) value = without_nanoseconds(context_.engine, value);
+  value = cast(context_.engine, value, target.type);
+  value = {std::move(value.sql), value.type};
   if (target.max_length == 0) return value;
   const std::string cut = fmt::format("left({}, {})", value.sql, target.max_length);
   return typed(expression.text.starts_with("char") ? fmt::format("rtrim({}, ' ')", cut) : cut, target.type);

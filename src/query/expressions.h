@@ -42,8 +42,10 @@ class ExpressionTranslator {
   Value translate_column(const ColumnReference& reference);
   Value translate_condition(const Expression& expression);
   static std::string direction_of(const Ordering& ordering);
+  // Outside aggregates, a key of GROUP BY that is written out again means that key, whatever aliases it names.
+  Value translate_having(const Expression& expression);
 
-  void group_by(const Value& key) { group_keys_.insert(key.sql); }
+  Value group_by(const Expression& key);
   // From now on the name means this item of the select list, except within an aggregate.
   void define_alias(const std::string& name, const Value& value) { aliases_.emplace(name, value); }
   bool is_group_key(const std::string& name) const;
@@ -62,7 +64,9 @@ class ExpressionTranslator {
   const StatementContext& context_;
   const Scope& scope_;
   std::set<std::string> group_keys_;
+  std::vector<std::pair<const Expression*, Value>> written_keys_;
   std::map<std::string, Value> aliases_;
+  bool in_having_ = false;
   bool in_aggregate_ = false;
   Usage usage_;
 };

@@ -13,7 +13,8 @@ Value Relation::value_of(size_t column) const {
   const std::string sql = sql_name + "." + column_name(column);
   // The blanks that pad a CHAR count for nothing in Hive.
   const bool is_padded = table && columns[column].source_type.starts_with("char");
-  return {is_padded ? fmt::format("rtrim({}, ' ')", sql) : sql, columns[column].type};
+  return {
+      .sql = is_padded ? fmt::format("rtrim({}, ' ')", sql) : sql, .type = columns[column].type, .is_char = is_padded};
 }
 
 std::optional<ColumnReference> Scope::find(std::string_view table, std::string_view column) const {

@@ -150,7 +150,7 @@ std::string SelectTranslator::translate_group_by() {
       const auto item = std::ranges::find(items, written.text, &SelectItem::alias);
       if (item != items.end()) key = &item->expression;
     }
-    expressions_.group_by(keys.emplace_back(expressions_.translate(*key)));
+    keys.push_back(expressions_.group_by(*key));
   }
   if (expressions_.take_usage().has_aggregate) fail("an aggregate cannot stand in GROUP BY");
   return keys.empty() ? "" : " GROUP BY " + join_sql(keys);
@@ -201,7 +201,7 @@ std::string SelectTranslator::translate_having() {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (!expressions_.is_group_key(columns_[i].name)) expressions_.define_alias(columns_[i].name, outputs_[i]);
   }
-  return " HAVING " + expressions_.translate_condition(*select_.having).sql;
+  return " HAVING " + expressions_.translate_having(*select_.having).sql;
 }
 
 std::string SelectTranslator::translate_order_by(std::span<const Ordering> order_by) {

@@ -36,6 +36,8 @@ struct Expression {
   std::shared_ptr<const Window> window;
   std::shared_ptr<const Query> query;
   int depth = 1;
+
+  bool operator==(const Expression&) const = default;
 };
 
 struct Ordering {

@@ -110,6 +110,14 @@ Value call_native(Engine& engine, std::string_view key, const std::vector<Value>
   return {fmt::format("{}({})", name, join_sql(arguments)), result};
 }
 
+Value guarded(Engine& engine, std::string_view key, const Value& text, std::function<void(std::string_view)> check) {
+  return call_native(engine, key, {text}, arrow::utf8(),
+                     [check = std::move(check)](Arguments in, int64_t row, ColumnBuilder& out) {
+                       check(in[0].bytes(row));
+                       out.set_bytes(row, in[0].bytes(row));
+                     });
+}
+
 void require_modest(const std::string& sql) {
   constexpr size_t kMaxMebibytes = 4;
   if (sql.size() > kMaxMebibytes << 20) fail("an expression expands to more than {} MiB", kMaxMebibytes);

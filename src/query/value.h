@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,7 @@ struct Value {
   std::string sql;
   TypePtr type;
   std::optional<std::string> literal;  // If it is a string or an integer as written.
+  bool is_char = false;                // A CHAR column, whose padding is gone.
 };
 
 Value null_value(const TypePtr& type);
@@ -32,6 +34,9 @@ std::string join_sql(std::span<const Value> values, std::string_view separator =
 // Calls a kernel. `key` tells it from all others with these types.
 Value call_native(Engine& engine, std::string_view key, const std::vector<Value>& arguments, const TypePtr& result,
                   Kernel kernel);
+
+// The same strings, each of which `check` may refuse by throwing. `key` tells it from all other checks.
+Value guarded(Engine& engine, std::string_view key, const Value& text, std::function<void(std::string_view)> check);
 
 // Refuses SQL that has grown too large, as it may where an argument is written out twice.
 void require_modest(const std::string& sql);

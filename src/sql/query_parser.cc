@@ -36,6 +36,8 @@ FromItem parse_table(TokenStream& tokens) {
       item.table.erase(0, dot + 1);
     }
   }
+  // As an alias, the first word would leave an inner join.
+  tokens.refuse({"ANTI JOIN", "OUTER JOIN", "SEMI JOIN"});
   item.alias = parse_alias(tokens);
   tokens.refuse({"TABLESAMPLE", "LATERAL VIEW", "NATURAL", "LEFT ANTI JOIN", "USING"});
   return item;

@@ -51,13 +51,22 @@ class DatePattern {
     out.commit_bytes(row, end);
   }
 
+  // Hive before version 4 also takes a field with too few digits, and passes over what follows the last one.
   std::optional<int64_t> parse(std::string_view text) const {
-    if (text.size() != parts_.size()) return std::nullopt;
     std::string usual = "1970-01-01 00:00:00.000";
-    for (size_t i = 0; i < text.size(); ++i) {
-      const Part& part = parts_[i];
-      if (part.position ? text[i] < '0' || text[i] > '9' : text[i] != part.symbol) return std::nullopt;
-      if (part.position) usual[*part.position] = text[i];
+    size_t taken = 0;
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const auto& [position, symbol] = parts_[i];
+      if (taken < text.size() && (position ? text[taken] >= '0' && text[taken] <= '9' : text[taken] == symbol)) {
+        if (position) usual[*position] = text[taken];
+        ++taken;
+      } else if (const bool continues_field = position && i > 0 && parts_[i - 1].position == *position - 1;
+                 !continues_field) {
+        return std::nullopt;
+      }
+    }
+    if (taken < text.size() || taken < parts_.size()) {
+      fail("{} fits its date pattern only in part, on which Hive's versions disagree", show(text));
     }
     return parse_hive_timestamp(usual);
   }
@@ -102,14 +111,27 @@ Value from_unix_time(Call& call) {
 
 Value to_unix_time(Call& call) {
   if (call.arguments.empty()) return typed(std::to_string(call.now_micros / kMicrosPerSecond), arrow::int64());
+  const bool has_pattern = call.arguments.size() > 1;
   const std::string text = take_pattern(call);
-  const auto kernel = [pattern = DatePattern(text), zone = TimeZone::local()](Arguments in, int64_t row,
-                                                                              ColumnBuilder& out) {
-    const auto micros = in[0].holds_bytes() ? pattern.parse(in[0].bytes(row)) : in[0].integer(row);
+  const auto parse = [has_pattern, pattern = DatePattern(text)](std::string_view time) {
+    if (has_pattern) return pattern.parse(time);
+    return std::ranges::count(time, ':') < 2 ? std::nullopt : parse_hive_timestamp(trim(time));
+  };
+  const auto kernel = [parse, zone = TimeZone::local()](Arguments in, int64_t row, ColumnBuilder& out) {
+    const auto micros = in[0].holds_bytes() ? parse(in[0].bytes(row)) : in[0].integer(row);
     if (!micros) return out.set_null(row);
     out.set(row, floor_divide(zone.to_instant(*micros).micros, kMicrosPerSecond));
   };
-  return call.expect(is(call.type(0), Kind::STRING) ? "s" : "T").native(arrow::int64(), kernel, text);
+  return call.expect(is(call.type(0), Kind::STRING) ? "s" : "T")
+      .native(arrow::int64(), kernel, has_pattern ? "in " + text : "");
+}
+
+// A string may also be a time of day alone, which is how a database's TIME arrives.
+Value time_field(Call& call) {
+  if (is(call.type(0), Kind::STRING)) {
+    call.arguments = {call.formula("regexp_replace($1, '^([0-9]+:)', '1970-01-01 \\1')", arrow::utf8())};
+  }
+  return call.expect("T").formula(call.name + "($1)", arrow::int32());
 }
 
 Function now(const TypePtr& type) {
@@ -149,12 +171,12 @@ Functions date_functions() {
       {"day", plain_function("D", number, "day($1)")},
       {"dayofmonth", plain_function("D", number, "day($1)")},
       {"from_unixtime", {1, 2, from_unix_time}},
-      {"hour", plain_function("T", number, "hour($1)")},
+      {"hour", {1, 1, time_field}},
       {"last_day", plain_function("D", arrow::utf8(), "last_day($1)")},
-      {"minute", plain_function("T", number, "minute($1)")},
+      {"minute", {1, 1, time_field}},
       {"month", plain_function("D", number, "month($1)")},
       {"quarter", plain_function("D", number, "quarter($1)")},
-      {"second", plain_function("T", number, "second($1)")},
+      {"second", {1, 1, time_field}},
       {"to_date", plain_function("D", date, "$1")},
       {"trunc", {2, 2, truncate}},
       {"unix_timestamp", {0, 2, to_unix_time}},

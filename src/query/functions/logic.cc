@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
+#include <utility>
 
+#include "core/number_parse.h"
 #include "query/casts.h"
 #include "query/functions/call.h"
 
@@ -10,17 +13,38 @@ namespace {
 
 Value condition(std::string_view sql) { return {fmt::format("({})", sql), arrow::boolean()}; }
 
+bool spells_plain_number(std::string_view text) {
+  Int128 unscaled = 0;
+  return text.size() <= kMaxDecimalDigits && text.find_first_not_of("-.0123456789") == std::string_view::npos &&
+         parse_decimal(text, kMaxDecimalDigits, 0, unscaled) != Parsed::malformed;
+}
+
+// Hive reads a string literal in the type of what it is compared with. As a double, a long id would equal its
+// neighbours.
+void make_comparable(Call& call) {
+  std::vector<Value>& values = call.arguments;
+  const bool has_char = std::ranges::any_of(values, &Value::is_char);
+  const bool has_number = std::ranges::any_of(values, is_number, &Value::type);
+  for (Value& value : values) {
+    if (!value.literal || !is(value.type, Kind::STRING)) continue;
+    const std::string text = *value.literal;
+    if (has_char) value = string_value(text.substr(0, text.find_last_not_of(' ') + 1));
+    if (has_number && spells_plain_number(text)) value = number_value(text);
+  }
+  unify(call.engine, values, comparison_type);
+}
+
 Function comparison(size_t operands, std::string_view pattern) {
   return {operands, operands, [pattern](Call& call) {
-            unify(call.engine, call.arguments, comparison_type);
+            make_comparable(call);
             return call.formula(pattern, arrow::boolean());
           }};
 }
 
 Value chain(Call& call) { return condition(join_sql(call.expect("b").arguments, " " + call.name + " ")); }
 
-Value in_list(Call& call) {
-  unify(call.engine, call.arguments, comparison_type);
+Value in_uniform_list(Call& call) {
+  make_comparable(call);
   // DuckDB would write a short list out too, but where require_modest cannot see it grow.
   constexpr size_t kShortList = 6;
   if (call.arguments.size() <= kShortList + 1) {
@@ -29,6 +53,22 @@ Value in_list(Call& call) {
     return call.formula(pattern, arrow::boolean());
   }
   return condition(fmt::format("{} IN ({})", call.arguments[0].sql, join_sql(std::span(call.arguments).subspan(1))));
+}
+
+// A string that is no number is simply not among the numbers, and may still be among the strings.
+Value in_list(Call& call) {
+  const Value subject = call.arguments[0];
+  if (!is(subject.type, Kind::STRING)) return in_uniform_list(call);
+  Call numbers{call.engine, call.name, {subject}};
+  Call others = numbers;
+  for (const Value& item : std::span(call.arguments).subspan(1)) {
+    (is_number(item.type) ? numbers : others).arguments.push_back(item);
+  }
+  if (numbers.arguments.size() == 1) return in_uniform_list(others);
+  const Value as_number = coerce(call.engine, subject, arrow::float64());
+  return condition(fmt::format("({} IS NULL OR {} IS NOT NULL) AND {} OR {}", subject.sql, as_number.sql,
+                               in_uniform_list(numbers).sql,
+                               others.arguments.size() == 1 ? "false" : in_uniform_list(others).sql));
 }
 
 // Conditions and results in turn, and last the result for no condition.

@@ -33,6 +33,8 @@ class Regex {
   }
 
   Value pattern() const { return string_value(re2_); }
+  int groups() const { return groups_; }
+  bool has_start_anchor() const { return has_start_anchor_; }
   bool has_end_anchor() const { return has_end_anchor_; }
 
   void require_group(int64_t group) const {
@@ -60,6 +62,7 @@ class Regex {
       refuse(rest.substr(0, 3));
     } else {
       in_class_ = rest[0] == '[';
+      has_start_anchor_ |= rest[0] == '^';
       has_end_anchor_ |= rest[0] == '$';
       groups_ += rest[0] == '(' && !rest.starts_with("(?");
     }
@@ -69,6 +72,7 @@ class Regex {
   void translate_escape(std::string_view rest) {
     const char letter = rest[1];
     ++at_;
+    has_start_anchor_ |= letter == 'A';
     if (letter == 'u' && rest.size() >= 6) {
       re2_ += fmt::format("\\x{{{}}}", rest.substr(2, 4));
       at_ += 4;
@@ -89,6 +93,7 @@ class Regex {
   size_t at_ = 0;
   int groups_ = 0;
   bool in_class_ = false;
+  bool has_start_anchor_ = false;
   bool has_end_anchor_ = false;
 };
 
@@ -97,14 +102,11 @@ Regex prepare_regex(Call& call, std::string_view kinds) {
   Regex regex(call);
   call.expect(kinds).arguments[1] = regex.pattern();
   if (!regex.has_end_anchor()) return regex;
-  call.arguments[0] = call_native(
-      call.engine, "anchor", {call.arguments[0]}, arrow::utf8(), [](Arguments in, int64_t row, ColumnBuilder& out) {
-        const std::string_view text = in[0].bytes(row);
-        if (text.ends_with('\n') || text.ends_with('\r')) {
-          fail("$ in a pattern is not supported on {}, which ends in a line break; write \\\\z", show(text));
-        }
-        out.set_bytes(row, text);
-      });
+  call.arguments[0] = guarded(call.engine, "anchor", call.arguments[0], [](std::string_view text) {
+    if (text.ends_with('\n') || text.ends_with('\r')) {
+      fail("$ in a pattern is not supported on {}, which ends in a line break; write \\\\z", show(text));
+    }
+  });
   return regex;
 }
 
@@ -117,14 +119,17 @@ void require_no_empty_match(Call& call, const Regex& regex) {
 }
 
 Value matches(Call& call) {
+  // In Hive the empty pattern matches nothing.
+  const bool is_empty = call.literal(1).empty();
   prepare_regex(call, "s");
-  return call.formula("regexp_matches($1, $2)", arrow::boolean());
+  return call.formula(is_empty ? "length($1) < 0" : "regexp_matches($1, $2)", arrow::boolean());
 }
 
+// No match gives the empty string, and a group that took no part in the match gives NULL.
 Value extract(Call& call) {
   const int64_t group = call.integer_literal(2, 1);
   prepare_regex(call, "ss*").require_group(group);
-  return call.formula(fmt::format("regexp_extract($1, $2, {})", group), arrow::utf8());
+  return call.formula(fmt::format("list_resize(regexp_extract_all($1, $2, {}), 1, '')[1]", group), arrow::utf8());
 }
 
 // Java writes $1 for a group and \$ for a dollar; RE2 writes \1.
@@ -135,6 +140,9 @@ std::string translate_replacement(std::string_view java, const Regex& regex) {
     if (java[i] == '$' && digit_at(i + 1)) {
       re2 += {'\\', java[++i]};
       regex.require_group(java[i] - '0');
+      if (digit_at(i + 1) && (java[i] - '0') * 10 + (java[i + 1] - '0') <= regex.groups()) {
+        regex.refuse("a replacement's group of two digits");
+      }
       continue;
     }
     if (java[i] == '$' || java.substr(i) == "\\") fail("bad replacement {}", show(java));
@@ -154,7 +162,10 @@ Value replace(Call& call) {
 }
 
 Value split_text(Call& call) {
-  require_no_empty_match(call, prepare_regex(call, "s"));
+  const Regex regex = prepare_regex(call, "s");
+  // DuckDB would find it again at the start of each piece.
+  if (regex.has_start_anchor()) regex.refuse("^");
+  require_no_empty_match(call, regex);
   return call.formula("regexp_split_to_array($1, $2)", arrow::list(arrow::utf8()));
 }
 

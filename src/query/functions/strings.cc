@@ -64,8 +64,7 @@ bool has_special_upper_case(std::string_view letter) {
 // Java maps a few letters to several, or by their place in a word; DuckDB maps each to one.
 Function change_case(std::string_view pattern, bool (*is_special)(std::string_view letter)) {
   return {1, 1, [=](Call& call) {
-            const auto guard = [=, name = call.name](Arguments in, int64_t row, ColumnBuilder& out) {
-              const std::string_view text = in[0].bytes(row);
+            const auto guard = [=, name = call.name](std::string_view text) {
               for (std::string_view rest = text; !rest.empty();) {
                 const std::string_view letter = rest.substr(0, rest.size() - skip_characters(rest, 1).size());
                 if (letter.size() > 1 && is_special(letter)) {
@@ -73,9 +72,8 @@ Function change_case(std::string_view pattern, bool (*is_special)(std::string_vi
                 }
                 rest.remove_prefix(letter.size());
               }
-              out.set_bytes(row, text);
             };
-            call.arguments = {call.expect("s").native(arrow::utf8(), guard)};
+            call.arguments = {guarded(call.engine, call.name, call.expect("s").arguments[0], guard)};
             return call.formula(pattern, arrow::utf8());
           }};
 }

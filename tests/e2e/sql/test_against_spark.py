@@ -87,7 +87,7 @@ EXPRESSIONS = {
         cast(x as int), cast(x as bigint), cast(f as int), cast(p as int), cast(i as tinyint), cast(j as int)
         cast(x as decimal(6,2)), cast(f as decimal(12,1)), cast(p as decimal(4,1)), cast(i as decimal(4,2))
         cast(p as decimal), cast(w as decimal(38,9)), cast(w as double), cast(q as float), cast(f as double)
-        cast(x as string), cast(f as string), cast(p as string), cast(j as string), cast(b as string)
+        cast(x as string), cast(f as string), cast(p as string), cast(j as string)
         cast(d as string), cast({TS} as string), cast(d as timestamp), cast({TS} as date), cast(c as date)
         cast(c as timestamp), cast(i as boolean), cast(b as int), cast('TRUE' as boolean), cast(NULL as date)
         cast(s as binary), cast(cast(s as binary) as string)

@@ -28,6 +28,12 @@ REFUSED = {
     "select upper('ﬁn')": "ﬁ",
     "select 'a' rlike '[a-z&&[^b]]'": "character classes",
     r"select 'a\n' rlike 'a$'": "line break",
+    "select split('aaa', '^a')": "^",
+    f"select regexp_replace('a', '{'(a)' * 10}', '$10')": "two digits",
+    "select unix_timestamp('2024-01-31 10:00:00', 'yyyy-MM-dd')": "versions disagree",
+    "select unix_timestamp('2024-1-5', 'yyyy-MM-dd')": "versions disagree",
+    "select cast('2024-01-31 10:00:00.123456789' as timestamp)": "microseconds",
+    "select m from t anti join (select 1 m) u on n = m": "ANTI JOIN",
     "select lower('ΟΔΟΣ')": "Σ",
     "select 2147483647 + n from t": "Overflow",
     "select 99999999999999999999999999999999999999 * 10": "does not fit",
@@ -48,6 +54,9 @@ AS_HIVE = {
     "cast('abcdef' as varchar(3))": "abc",
     "cast(99999999999.5 as int)": "NULL",
     "'1.5' = 1": "false",
+    "9007199254740993 = '9007199254740992'": "false",
+    "9007199254740993 in ('9007199254740992', '1')": "false",
+    "1.5 = '1.500000000000000000001'": "false",
     "cast('2020' as date)": "NULL",
     "substr('abc', -5, 4)": "",
     "array_contains(array(1, NULL), 2)": "false",
@@ -64,6 +73,12 @@ def test_what_is_not_supported_is_refused_by_name(hiveql):
 def test_hive_rules_where_spark_differs(hiveql):
     (row,) = hiveql(f"select {', '.join(AS_HIVE)}")
     assert dict(zip(AS_HIVE, row.split("\t"), strict=True)) == AS_HIVE
+
+
+def test_having_takes_a_key_as_it_is_written_although_an_alias_hides_its_column(hiveql):
+    hiveql("create table t as select 5 n")
+    grouped = "select n + 1 as n from t group by n + 1 having"
+    assert hiveql(f"{grouped} n + 1 = 6", f"{grouped} n = 6", f"{grouped} sum(n + 1) = 6") == ["6"] * 3
 
 
 def test_the_padding_of_a_char_does_not_count(hiveql):
