@@ -14,7 +14,7 @@ Report::Report(std::string path, std::string_view tool) : path_(std::move(path))
 }
 
 void Report::finish(Invocation* invocation, const std::optional<std::string>& error) const {
-  write(error ? "failed" : "succeeded", invocation, error);
+  write(error || (invocation && invocation->exit_status() != 0) ? "failed" : "succeeded", invocation, error);
 }
 
 void Report::write(std::string_view status, Invocation* invocation, const std::optional<std::string>& error) const {

@@ -131,6 +131,7 @@ void get_merge(Call& call) {
     for (const Item& item : source.info.is_directory ? source.children() : std::vector{source}) {
       if (item.location.canonical() == destination.location().canonical())
         fail_at(item.shown, "Is also the destination");
+      if (source.info.is_directory && item.info.name.starts_with('.')) continue;
       if (item.info.is_directory && !is_hidden(item.info.name)) call.note("passing over the directory " + item.shown);
       if (!item.info.is_directory && (item.info.size > 0 || !call.has("skip-empty-file"))) files.push_back(item);
     }

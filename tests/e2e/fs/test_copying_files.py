@@ -118,9 +118,11 @@ def test_copy_that_is_cut_short_never_has_its_name(ladle, signal_number):
 def test_getmerge_joins_in_name_order(ladle):
     for name, content in {"part-1": "b", "part-0": "a", "_SUCCESS": "", ".ladle/manifest.json": "{}"}.items():
         files.write(f"out/{name}", content)
+    files.write("out/.ladle-migration.json", "{}")
     ladle.run("fs", "-getmerge", "out", "one", "merged")
     assert Path("merged").read_text() == "ab1\n"
     ladle.run("fs", "-getmerge", "-nl", "-skip-empty-file", "out", "merged")
     assert Path("merged").read_text() == "a\nb\n"
-    ladle.fail("fs", "-getmerge", "out", "nothing", "merged")
+    ladle.fail("fs", "--report", "report", "-getmerge", "out", "nothing", "merged")
+    assert '"failed"' in Path("report").read_text()
     assert Path("merged").read_text() == "a\nb\n"
