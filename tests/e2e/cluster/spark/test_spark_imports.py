@@ -105,6 +105,20 @@ def test_a_speculative_copy_doubles_no_row_and_a_token_stands_in_for_the_ticket(
     assert {line.split(",")[1] for line in files.lines()} == {"2024-01-01 08:00:00"}
 
 
+def test_an_increment_is_merged_by_its_key(ladle, engine, hadoop, postgres):
+    create_accounts(postgres)
+    postgres.execute("ALTER TABLE t ADD version INT DEFAULT 1")
+    command = [*importing(postgres, target=hadoop.root), "--columns", "id,balance,version", "--as-parquetfile", "-m", 2]
+    ladle.run(command)
+    postgres.execute("UPDATE t SET balance = 0, version = 2 WHERE id % 3 = 0", "INSERT INTO t VALUES (0, 7, '', 3)")
+    increment = ["--incremental", "append", "--check-column", "version", "--last-value", 1, "--merge-key", "id"]
+    result = ladle.run(command, increment, engine.flags())
+    assert len(engine.attempts(application_in(result.stderr))) == 2
+    assert f"Merged {ROWS // 3 + 1} records, which replaced {ROWS // 3}" in result.stderr
+    ladle.run("fs", "-get", hadoop.root, "out")
+    assert files.read_rows() == postgres.rows("SELECT id, balance, version FROM t ORDER BY id")
+
+
 def test_ctrl_c_ends_the_application_and_publishes_nothing(ladle, engine, hadoop, postgres):
     create_accounts(postgres)
     hadoop.write(f"{hadoop.root}/out/part-m-00000", b"7,old\n")
