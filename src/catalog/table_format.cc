@@ -17,23 +17,25 @@ struct StorageClasses {
   std::string_view input_format;
   std::string_view output_format;
   std::string_view serde;
+  std::string_view codec_key;  // The property that names its codec.
 };
 
 constexpr std::string_view kTextOutput = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
 
 // In the order of StoredAs. CSVFILE's classes are Inceptor's.
-constexpr std::array<StorageClasses, 5> kClasses = {{
+constexpr auto kClasses = std::to_array<StorageClasses>({
     {"TEXTFILE", "org.apache.hadoop.mapred.TextInputFormat", kTextOutput, kLazySimpleSerde},
     {"CSVFILE", "org.apache.hadoop.hive.ql.io.csv.CSVNLineInputFormat", kTextOutput,
      "org.apache.hadoop.hive.ql.io.csv.serde.CSVSerde"},
     {"ORC", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
-     "org.apache.hadoop.hive.ql.io.orc.OrcSerde"},
+     "org.apache.hadoop.hive.ql.io.orc.OrcSerde", "orc.compress"},
     {"PARQUET", "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
-     "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"},
+     "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe", "parquet.compression"},
     {"AVRO", "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
-     "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat", "org.apache.hadoop.hive.serde2.avro.AvroSerDe"},
-}};
+     "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat", "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+     "avro.output.codec"},
+});
 
 // Classes have moved between packages, and vendors have their own.
 std::string_view simple_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
@@ -212,14 +214,12 @@ FormatSpec format_of(const StorageDescriptor& storage, const Properties& table_p
     if (is_lzo_text(storage)) spec.codec = Codec::lzo;
     return spec;
   }
-  if (simple_name(storage.serde) != simple_name(kClasses[static_cast<size_t>(*stored_as)].serde)) {
+  const StorageClasses& classes = kClasses[static_cast<size_t>(*stored_as)];
+  if (simple_name(storage.serde) != simple_name(classes.serde)) {
     fail("the SerDe {} does not go with {}", storage.serde, name_of(*stored_as));
   }
   spec.format = &format_named(to_lower(name_of(*stored_as)));
-  const char* const codec_key = stored_as == StoredAs::orc    ? "orc.compress"
-                                : stored_as == StoredAs::avro ? "avro.output.codec"
-                                                              : "parquet.compression";
-  if (const auto codec = settings.get(codec_key)) spec.codec = parse_codec(*codec);
+  if (const auto codec = settings.get(classes.codec_key)) spec.codec = parse_codec(*codec);
   return spec;
 }
 

@@ -1,15 +1,28 @@
 #include "cli/import_options.h"
 
+#include <algorithm>
+
 #include "cli/connection_options.h"
 #include "cli/engine_options.h"
 #include "cli/hive_options.h"
 #include "cli/job_options.h"
 #include "cli/text_options.h"
 #include "core/log.h"
+#include "formats/registry.h"
 
 namespace ladle {
 
 using Status = Flag::Status;
+
+const FlagGroup& format_flags() {
+  static const FlagGroup group = [] {
+    FlagGroup formats{"Format (default: text)"};
+    for (const RegisteredFormat& entry : all_formats())
+      formats.flags.push_back({entry.flag, "", entry.help, entry.is_sqoops ? Status::sqoop : Status::own});
+    return formats;
+  }();
+  return group;
+}
 
 const FlagGroup& import_output_flags() {
   constexpr std::string_view kNoHBase = "ladle writes files and Hive tables, not HBase";
@@ -18,10 +31,6 @@ const FlagGroup& import_output_flags() {
       "Output",
       {
           {"warehouse-dir", "DIR", "Write to DIR/TABLE (default: TABLE, in the working directory)"},
-          {"as-textfile", "", "Delimited text (the default)"},
-          {"as-parquetfile", "", "Parquet, with Snappy unless a codec is named"},
-          {"as-orcfile", "", "ORC, with Snappy unless a codec is named", Status::own},
-          {"as-avrodatafile", "", "Avro"},
           {"compress", "", "Compress text with gzip, or Avro with deflate", Status::sqoop, "z"},
           {"compression-codec", "NAME",
            "gzip, deflate, snappy, lz4, zstd or none; for text and Avro also bzip2; for text lzop"},
@@ -78,9 +87,9 @@ const FlagGroup& single_table_flags() {
 }
 
 std::vector<const FlagGroup*> import_groups(std::vector<const FlagGroup*> own) {
-  own.insert(own.end(),
-             {&import_output_flags(), &job_flags(), &engine_flags(), &connection_flags(), &text_flags(),
-              &java_class_flags(), &hive_flags(), &hcatalog_flags(), &hcatalog_creation_flags(), &loss_flags()});
+  own.insert(own.end(), {&format_flags(), &import_output_flags(), &job_flags(), &engine_flags(), &connection_flags(),
+                         &text_flags(), &java_class_flags(), &hive_flags(), &hcatalog_flags(),
+                         &hcatalog_creation_flags(), &loss_flags()});
   return own;
 }
 
@@ -89,7 +98,13 @@ void check_import_flags(const Arguments& arguments) {
   arguments.forbid_together("target-dir", {"warehouse-dir"});
   arguments.forbid_together("delete-target-dir", {"append"});
   arguments.forbid_together("autoreset-to-one-mapper", {"split-by"});
-  arguments.forbid_together("as-orcfile", {"as-parquetfile", "as-avrodatafile"});
+  // Of Sqoop's own flags, the first that is registered wins.
+  for (const RegisteredFormat& entry : all_formats()) {
+    for (const RegisteredFormat& other : all_formats()) {
+      if (!entry.is_sqoops && &other != &entry && other.format != &text_format())
+        arguments.forbid_together(entry.flag, {other.flag});
+    }
+  }
   for (const char* name : {"fetch-size", "inline-lob-limit", "direct-split-size", "split-limit"})
     arguments.number(name);
   for (const char* name : {"where", "columns"}) {
@@ -110,10 +125,10 @@ Selection read_selection(const Arguments& arguments) {
 }
 
 const Format* chosen_format(const Arguments& arguments) {
-  if (arguments.has("as-parquetfile")) return &parquet_format();
-  if (arguments.has("as-orcfile")) return &orc_format();
-  if (arguments.has("as-avrodatafile")) return &avro_format();
-  return arguments.has("as-textfile") ? &text_format() : nullptr;
+  for (const RegisteredFormat& entry : all_formats()) {
+    if (arguments.has(entry.flag)) return entry.format;
+  }
+  return nullptr;
 }
 
 FormatSpec read_format_spec(const Arguments& arguments) {
@@ -129,8 +144,7 @@ FormatSpec read_format_spec(const Arguments& arguments) {
 }
 
 std::optional<Codec> codec_of_compress_flag(const Format& format) {
-  if (&format == &avro_format()) return Codec::deflate;
-  return &format == &text_format() ? std::optional(Codec::gzip) : std::nullopt;
+  return std::ranges::find(all_formats(), &format, &RegisteredFormat::format)->compressed;
 }
 
 }  // namespace ladle

@@ -7,6 +7,7 @@
 namespace ladle {
 
 // What import and import-all-tables both take, and what only import does.
+const FlagGroup& format_flags();
 const FlagGroup& import_output_flags();
 const FlagGroup& single_table_flags();
 // A tool's own groups, then all that both take.

@@ -11,6 +11,7 @@
 #include "core/log.h"
 #include "core/number_parse.h"
 #include "core/strings.h"
+#include "formats/registry.h"
 #include "migrate/table_move.h"
 #include "spark/migration_job.h"
 
@@ -19,15 +20,24 @@ namespace {
 
 constexpr std::string_view kLogger = "ladle.Migrate";
 
+const FlagGroup& conversion_flags() {
+  static const FlagGroup group = [] {
+    FlagGroup formats{"Convert on the way (text is Hive's, with escapes)"};
+    for (const RegisteredFormat& entry : all_formats()) formats.flags.push_back({entry.flag, "", entry.help});
+    return formats;
+  }();
+  return group;
+}
+
 MigrationOptions read_options(const Arguments& arguments, TablePairs& tables) {
   MigrationOptions options{.partitions = tables.partitions(),
                            .overwrites = arguments.has("overwrite"),
                            .workers = connection_count(arguments),
                            .server = tables.server()};
-  for (const std::string format : {"textfile", "orcfile", "parquetfile", "avrodatafile"}) {
-    if (!arguments.has("as-" + format)) continue;
-    if (options.stored_as) fail("give only one of --as-textfile, --as-orcfile, --as-parquetfile and --as-avrodatafile");
-    options.stored_as = parse_stored_as(format == "avrodatafile" ? "avro" : format);
+  for (const RegisteredFormat& entry : all_formats()) {
+    if (!arguments.has(entry.flag)) continue;
+    if (options.stored_as) fail("give only one of the --as- flags, such as --{}", entry.flag);
+    options.stored_as = parse_stored_as(std::string(entry.format->name()) + "file");
   }
   return options;
 }
@@ -129,10 +139,6 @@ const Tool& migrate_tool() {
       "Migration",
       {
           {"table", "DATABASE.NAME", "The table to move"},
-          {"as-orcfile", "", "Convert to ORC on the way"},
-          {"as-parquetfile", "", "Convert to Parquet"},
-          {"as-avrodatafile", "", "Convert to Avro"},
-          {"as-textfile", "", "Convert to Hive's text, with escapes"},
           {"overwrite", "", "Also replace data and definitions that no migration of this source put there"},
           {"explain", "", "List the work and its size, and do none"},
           {"bandwidth", "MIB", "Write at most this many MiB a second", Flag::Status::own},
@@ -145,7 +151,7 @@ const Tool& migrate_tool() {
           "--from CLUSTER --to CLUSTER (--table DATABASE.NAME | --database NAME) [FLAGS]\n\nExamples:\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --database crm --exclude 'tmp_*' --explain\n"
           "  ladle migrate --from /etc/old-site --to /etc/hadoop/conf --table crm.orders --as-orcfile",
-      .groups = {&flags, &table_pair_flags(), &engine_flags(), &login_flags()},
+      .groups = {&flags, &conversion_flags(), &table_pair_flags(), &engine_flags(), &login_flags()},
       .run = run_migrate,
       .uses_cluster = false};
   return tool;

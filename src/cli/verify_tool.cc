@@ -235,9 +235,9 @@ const Tool& verify_tool() {
           "(the flags of an import | those of a migration | --source-dir DIR and an import's target)\n\nExamples:\n"
           "  ladle verify --connect jdbc:mysql://db/shop --username etl -P --table orders --target-dir /raw/orders\n"
           "  ladle verify --from /etc/old-site --to /etc/hadoop/conf --database crm",
-      .groups = {&flags, &table_pair_flags(), &single_table_flags(), &import_output_flags(), &connection_flags(),
-                 &text_flags(), &text_input_flags(), &java_class_flags(), &hive_flags(), &hcatalog_flags(),
-                 &hcatalog_creation_flags()},
+      .groups = {&flags, &table_pair_flags(), &single_table_flags(), &format_flags(), &import_output_flags(),
+                 &connection_flags(), &text_flags(), &text_input_flags(), &java_class_flags(), &hive_flags(),
+                 &hcatalog_flags(), &hcatalog_creation_flags()},
       .run = run_verify,
       .can_rehearse = true};
   return tool;

@@ -4,22 +4,16 @@
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/arrow_status.h"
 #include "core/strings.h"
+#include "formats/registry.h"
 
 namespace ladle {
-namespace {
-
-// Text comes last, since it recognises everything.
-auto all_formats() { return std::array{&parquet_format(), &orc_format(), &avro_format(), &text_format()}; }
-
-}  // namespace
 
 const Format& format_named(std::string_view name) {
-  for (const Format* format : all_formats()) {
-    if (format->name() == name) return *format;
+  for (const RegisteredFormat& entry : all_formats()) {
+    if (entry.format->name() == name) return *entry.format;
   }
   fail("unknown file format {}", show(name));
 }
@@ -32,8 +26,8 @@ const Format& detect_format(const Location& file, int64_t size) {
   if (head.starts_with("SEQ\6")) fail("{} is a SequenceFile, which is not supported", file.to_string());
   if (head.starts_with("PK\3\4"))
     fail("{} is a zip archive or a workbook: unpack it, or save it as CSV", file.to_string());
-  const auto formats = all_formats();
-  return **std::ranges::find_if(formats, [&](const Format* format) { return format->recognises(head, tail); });
+  const auto recognises = [&](const RegisteredFormat& entry) { return entry.format->recognises(head, tail); };
+  return *std::ranges::find_if(all_formats(), recognises)->format;
 }
 
 Codec detect_stream_codec(const Location& file) {

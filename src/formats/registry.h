@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "formats/format.h"
+
+namespace ladle {
+
+// A format, and how the command line asks for it.
+struct RegisteredFormat {
+  const Format* format;
+  std::string_view flag;
+  std::string_view help;
+  bool is_sqoops = false;           // Whether Sqoop has that flag too.
+  std::optional<Codec> compressed;  // What --compress means. Unset is the format's default.
+};
+
+// Text comes last, since it recognises everything.
+std::span<const RegisteredFormat> all_formats();
+
+}  // namespace ladle
