@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <utility>
 
+#include "cli/hive_options.h"
 #include "cli/import_options.h"
 #include "cli/importer.h"
 #include "cli/tools.h"
@@ -31,6 +33,25 @@ std::string identity_of(const Invocation& invocation, const ConnectionSettings& 
   for (const char* name : {"hive-database", "hive-partition-value", "hcatalog-partition-values"})
     parts.push_back(arguments.text(name));
   return join(parts, "\n");
+}
+
+// Hive's names have no case and no dots, so Orders and orders would mix their rows, or replace each other.
+void require_distinct_hive_names(const Arguments& arguments, const std::vector<std::string>& tables,
+                                 const std::vector<std::string>& excluded) {
+  std::map<std::string, std::string> sources;
+  for (const std::string& table : tables) {
+    if (std::ranges::count(excluded, table) > 0) continue;
+    std::string name;
+    try {
+      name = named_table(arguments, table).to_string();
+    } catch (const Error&) {
+      continue;  // That table alone fails, in its turn.
+    }
+    if (const auto [first, is_new] = sources.emplace(name, table); !is_new) {
+      fail("{} and {} would both go to {}; leave one out with --exclude-tables, and import it with --hive-table",
+           show(first->second), show(table), name);
+    }
+  }
 }
 
 // Small tables run side by side with a connection each. Then each large one gets all the connections.
@@ -69,6 +90,7 @@ class AllTables {
     const std::vector<std::string> excluded =
         arguments_.text("exclude-tables").empty() ? std::vector<std::string>() : arguments_.list("exclude-tables");
     std::vector<std::string> tables = idle_.emplace_back(connect(importer_.settings()))->list_tables();
+    if (arguments_.has("hive-import")) require_distinct_hive_names(arguments_, tables, excluded);
     if (publishes_ || arguments_.has("resume"))
       finished_.emplace(invocation_.cluster(), identity_of(invocation_, importer_.settings()),
                         arguments_.has("resume"));

@@ -125,7 +125,8 @@ void Variables::set(std::string_view name, std::string value) {
   if (name == "ladle.lossy") [[maybe_unused]]
     const Losses checked(value);
   if (name == "ladle.engine") spark::is_chosen_by(value);
-  if (name == "ladle.spark-master" || name == "ladle.spark-conf" || name == "ladle.spark-submit")
+  if (name == "ladle.spark-master" || name == "ladle.spark-conf" || name == "ladle.spark-submit" ||
+      name == "ladle.dry-run")
     fail("{} is fixed at the start; pass --{}", name, name.substr(name.find('.') + 1));
   defined_[std::string(name)] = std::move(value);
 }

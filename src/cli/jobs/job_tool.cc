@@ -78,15 +78,22 @@ void drop_secrets(SavedJob& job) {
 
 // A scheduler runs the job from another directory, and its rows must still go to the same place.
 void anchor_local_paths(SavedJob& job, const Arguments& arguments, const Cluster& cluster) {
+  const auto anchor = [&](std::initializer_list<const char*> flags) {
+    for (auto& [flag, paths] : job.flags) {
+      if (std::ranges::count(flags, flag) == 0) continue;
+      for (std::string& path : paths) {
+        if (path.find(':') == std::string::npos) path = Location::local(path).path();
+      }
+    }
+  };
+  anchor({"bindir", "cluster", "conf", "connection-param-file", "file", "from", "from-keytab", "jar-file", "keytab",
+          "outdir", "reject-file", "report", "to", "to-keytab"});
   if (!cluster.resolve(".").shares_store_with(Location::local(".")) || arguments.has("fs") || arguments.has("cluster"))
     return;
   if (job.tool.starts_with("import") && !uses_warehouse_table(arguments) && !arguments.has("target-dir"))
     job.flags.try_emplace("warehouse-dir", std::vector<std::string>{"."});
-  for (const char* flag : {"target-dir", "warehouse-dir", "export-dir", "password-file"}) {
-    const auto path = job.flags.find(flag);
-    if (path != job.flags.end() && path->second.front().find(':') == std::string::npos)
-      path->second = {Location::local(path->second.front()).path()};
-  }
+  anchor({"export-dir", "external-table-dir", "new-data", "onto", "password-file", "source-dir", "target-dir",
+          "to-password-file", "warehouse-dir"});
 }
 
 // Checks the flags, as far as that needs no server.

@@ -28,6 +28,16 @@ def test_each_table_gets_a_directory(ladle, harbour):
     assert found == {"boats": ["1,tern"], "soundings": ["4", "4"], "wrecks": []}
 
 
+def test_two_tables_never_share_a_hive_table(ladle, postgres):
+    postgres.create("id INT", [(1,)], table='"Boats"')
+    postgres.create("id INT", [(2,)], table="boats")
+    command = ["import-all-tables", postgres, "--hive-import", "--hive-overwrite"]
+    ladle.fail(command).mentions("default.boats", "--exclude-tables")
+    assert Hive(ladle).run("SHOW TABLES") == []
+    ladle.run(command, "--exclude-tables", "Boats")
+    assert Hive(ladle).text("boats") == "2\n"
+
+
 def test_excluded_tables_are_skipped(ladle, harbour):
     result = ladle.run("import-all-tables", harbour, "--exclude-tables", "boats,wrecks", "--as-orcfile")
     assert files.names(".") == ["soundings"]

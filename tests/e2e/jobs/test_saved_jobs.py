@@ -130,6 +130,13 @@ def test_a_job_writes_to_one_place_from_any_directory(ladle, source, tmp_path):
     assert files.ids("t") == [1, 2]
 
 
+def test_a_job_finds_its_cluster_and_report_from_any_directory(ladle, source, tmp_path):
+    flags = ["--table", "t", "--hive-import", "--cluster", "here", "--report", "report.json"]
+    SavedJob(ladle, "import", source, flags).run(cwd=tmp_path)
+    assert files.names(".") == ["here", "report.json"]
+    assert files.names("here/warehouse") == ["t"]
+
+
 def test_settings_and_the_schema_are_saved(ladle, postgres):
     postgres.execute("CREATE SCHEMA s")
     postgres.create("id INT", [(1,)], table="s.t")

@@ -66,5 +66,6 @@ def test_a_site_wide_rehearsal_runs_no_statement_that_may_write(ladle, sqlite, s
     ladle.run("eval", rehearsing, sqlite, "-e", statement)
     assert "77" in ladle.run("eval", rehearsing, sqlite, "-e", "SELECT id FROM t").stdout
     ladle.fail("sql", rehearsing, "-e", "CREATE TABLE t (a INT)").mentions("--dry-run")
+    ladle.fail("sql", "-e", "SET ladle.dry-run=true; CREATE TABLE t (a INT)").mentions("--dry-run")
     ladle.fail("fs", rehearsing, "-mkdir", "new").mentions("--dry-run")
     assert files.tree() == {}
