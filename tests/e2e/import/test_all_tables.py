@@ -31,7 +31,7 @@ def test_each_table_gets_a_directory(ladle, harbour):
 def test_two_tables_never_share_a_hive_table(ladle, postgres):
     postgres.create("id INT", [(1,)], table='"Boats"')
     postgres.create("id INT", [(2,)], table="boats")
-    command = ["import-all-tables", postgres, "--hive-import", "--hive-overwrite"]
+    command = ["import-all-tables", *postgres.flags(), "--hive-import", "--hive-overwrite"]
     ladle.fail(command).mentions("default.boats", "--exclude-tables")
     assert Hive(ladle).run("SHOW TABLES") == []
     ladle.run(command, "--exclude-tables", "Boats")
