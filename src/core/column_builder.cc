@@ -40,18 +40,9 @@ ColumnBuilder::ColumnBuilder(TypePtr type, int64_t max_rows, size_t expected_byt
   if (holds_bytes) grow_bytes(std::max<size_t>(expected_bytes, 64));
 }
 
-void ColumnBuilder::set_null(int64_t row) {
-  if (!validity_) {
-    validity_buffer_ = allocate_bits(max_rows_, 0xFF);
-    validity_ = validity_buffer_->mutable_data();
-  }
-  validity_[row >> 3] &= ~(1U << (row & 7));
-  ++null_count_;
-  if (has_offsets_) {
-    std::memcpy(values_ + (row + 1) * width_, values_ + row * width_, sizeof(int32_t));
-  } else if (width_ > 0) {
-    std::memset(values_ + row * width_, 0, width_);
-  }
+void ColumnBuilder::allocate_validity() {
+  validity_buffer_ = allocate_bits(max_rows_, 0xFF);
+  validity_ = validity_buffer_->mutable_data();
 }
 
 void ColumnBuilder::grow_bytes(size_t size) {

@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -58,7 +59,16 @@ class ColumnBuilder {
   // For lists and maps: the row's elements end before this index.
   void set_end_offset(int64_t row, int64_t end) { set(row + 1, static_cast<int32_t>(end)); }
 
-  void set_null(int64_t row);
+  [[gnu::always_inline]] void set_null(int64_t row) {
+    if (!validity_) [[unlikely]]
+      allocate_validity();
+    validity_[row >> 3] &= ~(1U << (row & 7));
+    ++null_count_;
+    if (has_offsets_)
+      return set(row + 1, load<int32_t>(reinterpret_cast<const char*>(values_) + row * sizeof(int32_t)));
+    if (width_ == 2 * sizeof(int64_t)) return set(row, std::array<int64_t, 2>{});
+    if (width_ > 0) set_integer(row, 0);
+  }
 
   size_t byte_count() const { return bytes_end_ - bytes_; }
 
@@ -66,6 +76,7 @@ class ColumnBuilder {
   ArrayPtr finish(int64_t rows, std::vector<ArrayPtr> children = {});
 
  private:
+  void allocate_validity();
   void grow_bytes(size_t size);
 
   uint8_t* values_ = nullptr;

@@ -54,6 +54,40 @@ bool is_binary_noise(std::string_view digits, int64_t kept) {
   return run.find_first_not_of('0') == std::string_view::npos || run.find_first_not_of('9') == std::string_view::npos;
 }
 
+// As parse_short_decimal, for all that a decimal holds. The digits are gathered in 64 bits for as long as they fit.
+bool parse_long_decimal(std::string_view text, int scale, UInt128& magnitude, bool& negative) {
+  constexpr size_t kDigitsAtOnce = 18;
+  negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  const std::string_view whole = text.substr(0, text.find('.'));
+  const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
+  if (whole.empty() || std::ssize(whole) + scale > kMaxDecimalDigits || std::ssize(fraction) > scale) return false;
+  magnitude = 0;
+  bool all_digits = true;
+  for (std::string_view rest : {whole, fraction}) {
+    while (!rest.empty()) {
+      const std::string_view digits = rest.substr(0, kDigitsAtOnce);
+      uint64_t value = 0;
+      for (const char digit : digits) {
+        all_digits &= static_cast<uint8_t>(digit - '0') < 10;
+        value = value * 10 + (digit - '0');
+      }
+      magnitude = magnitude * kPowersOfTen[digits.size()] + value;
+      rest.remove_prefix(digits.size());
+    }
+  }
+  magnitude *= kPowersOfTen[scale - fraction.size()];
+  return all_digits;
+}
+
+// An upper bound: an exponent counts too.
+size_t significant_digits(std::string_view number) {
+  size_t zeros = 0;
+  while (zeros < number.size() && (number[zeros] == '0' || number[zeros] == '.' || number[zeros] == '-')) ++zeros;
+  number.remove_prefix(zeros);
+  return number.size() - (number.find('.') == std::string_view::npos ? 0 : 1);
+}
+
 template <typename Float>
 bool prints_back(Float value, std::string_view text) {
   std::array<char, 800> printed;
@@ -74,10 +108,7 @@ Parsed parse_any_float(std::string_view text, Float& value) {
   const auto [parsed_to, error] = fast_float::from_chars(text.data(), end, value);
   if (parsed_to != end || error == std::errc::invalid_argument) return Parsed::malformed;
   if (error != std::errc()) return value == 0 ? Parsed::rounded : Parsed::out_of_range;
-  if (text.size() <= std::numeric_limits<Float>::digits10 + 1U && std::isnormal(value) &&
-      (text.size() <= std::numeric_limits<Float>::digits10 || text.find('.') != std::string_view::npos)) {
-    return Parsed::exact;
-  }
+  if (std::isnormal(value) && significant_digits(text) <= std::numeric_limits<Float>::digits10) return Parsed::exact;
   std::array<char, kMaxScalarText> ours;
   if (!std::isfinite(value) || text == std::string_view(ours.data(), format_float(ours.data(), value))) {
     return Parsed::exact;
@@ -93,7 +124,8 @@ Parsed parse_decimal(std::string_view text, int precision, int scale, Int128& un
   Parsed result = Parsed::exact;
   if (uint64_t small = 0; parse_short_decimal(text, scale, small, negative)) {
     magnitude = small;
-  } else {
+  } else if (!parse_long_decimal(text, scale, magnitude, negative)) {
+    magnitude = 0;
     const auto number = scan(text);
     if (!number) return Parsed::malformed;
     const auto count = static_cast<int64_t>(number->digits.size());

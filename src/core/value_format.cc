@@ -30,10 +30,9 @@ char* two_digits(char* out, uint64_t value) {
 }
 
 // Exactly `count` digits, padded with zeros.
-template <typename Unsigned>
-char* fixed_digits(char* out, Unsigned value, int count) {
+char* fixed_digits(char* out, uint64_t value, int count) {
   int left = count;
-  for (; left >= 2; left -= 2, value /= 100) two_digits(out + left - 2, static_cast<uint64_t>(value % 100));
+  for (; left >= 2; left -= 2, value /= 100) two_digits(out + left - 2, value % 100);
   if (left == 1) *out = static_cast<char>('0' + value);
   return out + count;
 }
@@ -150,10 +149,22 @@ char* format_any_decimal(char* out, Int128 unscaled, int scale) {
     *out++ = '.';
     return fixed_digits(out, small % unit, scale);
   }
-  out = fmt::format_to(out, "{}", magnitude / kPowersOfTen[scale]);
+  // Dividing 128 bits is slow, so it happens twice, and the digits come from the parts.
+  constexpr auto kSixteenDigitLimit = kEightDigitLimit * kEightDigitLimit;
+  const UInt128 upper = magnitude / kSixteenDigitLimit;
+  const auto high = static_cast<uint64_t>(upper / kSixteenDigitLimit);
+  const auto middle = static_cast<uint64_t>(upper) - high * kSixteenDigitLimit;
+  const auto low = static_cast<uint64_t>(magnitude) - static_cast<uint64_t>(upper) * kSixteenDigitLimit;
+  std::array groups = {high, middle / kEightDigitLimit, middle % kEightDigitLimit, low / kEightDigitLimit,
+                       low % kEightDigitLimit};
+  for (uint64_t& group : groups) group = eight_digits(group) | kEightZeros;
+  const std::string_view digits(reinterpret_cast<const char*>(groups.data()), sizeof(groups));
+  const size_t point = digits.size() - scale;
+  const size_t first = std::min(digits.find_first_not_of('0'), point - 1);
+  out = copy_bytes(out, digits.substr(first, point - first));
   if (scale == 0) return out;
   *out++ = '.';
-  return fixed_digits(out, magnitude % kPowersOfTen[scale], scale);
+  return copy_bytes(out, digits.substr(point));
 }
 
 char* format_date(char* out, int64_t days) {
@@ -189,11 +200,17 @@ char* format_timestamp(char* out, int64_t micros, WholeSeconds whole_seconds) {
 }
 
 char* format_hex(char* out, std::string_view bytes, char separator) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  static constexpr auto kPairs = [] {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {kDigits[i >> 4], kDigits[i & 0xF]};
+    return pairs;
+  }();
+  const size_t step = separator ? 3 : 2;
+  if (separator) std::fill_n(out, step * bytes.size(), separator);
   for (const char byte : bytes) {
-    *out++ = kDigits[static_cast<uint8_t>(byte) >> 4];
-    *out++ = kDigits[byte & 0xF];
-    if (separator) *out++ = separator;
+    std::memcpy(out, kPairs[static_cast<uint8_t>(byte)].data(), 2);
+    out += step;
   }
   return separator && !bytes.empty() ? out - 1 : out;
 }

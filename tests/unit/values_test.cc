@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
@@ -60,6 +61,9 @@ TEST(Decimals, SurviveTextAndPostgresBinary) {
     const Int128 value = high < 0 ? -magnitude : magnitude;
     Int128 parsed = 0;
     const std::string text = formatted([&](char* out) { return format_decimal(out, value, scale); });
+    std::string digits = fmt::format("{:0{}}", magnitude, scale + 1);
+    if (scale > 0) digits.insert(digits.size() - scale, ".");
+    RC_ASSERT(text == (value < 0 ? "-" : "") + digits);
     RC_ASSERT(parse_decimal(text, precision, scale, parsed) == Parsed::exact);
     RC_ASSERT(static_cast<bool>(parsed == value));
     const std::string wire = formatted([&](char* out) { return postgres::encode_numeric(out, value, scale); });
@@ -81,7 +85,8 @@ TEST(Dates, AreReadInEachUnambiguousSpelling) {
                            "04-MAR-2021", "March 4, 2021", "2021-03-04T00:00", "2021-03-04 12:00:00 AM"}) {
     EXPECT_EQ(texts_of(array_of("date", {text}))[0], "2021-03-04") << text;
   }
-  for (const char* text : {"03/04/2021", "21-03-04", "2021-02-30", "2021-03-04 24:00:00", "2021-03-04x", ""}) {
+  for (const char* text : {"03/04/2021", "21-03-04", "2021-02-30", "2021-03-04 24:00:00", "2021-03-04x", "",
+                           "2021-03-04 10:60:00", "2021-03-04 10:00:00.", "2021-03-04 10:00:00.1x"}) {
     EXPECT_FALSE(parse_date_time(text)) << text;
   }
 }
@@ -130,6 +135,10 @@ TEST(Conform, ReportsEachLoss) {
   EXPECT_EQ(converted("bigint", "9007199254740993", "double"), "rounding");
   EXPECT_EQ(converted("double", "0.123456789", "float"), "rounding");
   EXPECT_EQ(converted("double", "1.5", "int"), "rounding");
+  EXPECT_EQ(converted("string", "09007199254740993.0", "double"), "rounding");
+  EXPECT_EQ(converted("string", "12345678901234567890.125", "decimal(38,2)"), "rounding");
+  EXPECT_EQ(converted("string", "12345678901234567890.1", "decimal(21,2)"), "invalid");
+  EXPECT_EQ(converted("string", "123456789012345678.90.1", "decimal(38,9)"), "invalid");
   EXPECT_EQ(converted("timestamp", "2020-01-02 00:00:01", "date"), "truncation");
   EXPECT_EQ(converted("string", "abc", "varchar(2)"), "truncation");
   EXPECT_EQ(converted("binary", "ff", "string"), "invalid");

@@ -28,7 +28,11 @@ class NullRule {
 
   bool matches(std::string_view field) const {
     if (field.empty()) return empty_is_null_ || text_.empty();
-    if (field.size() == text_.size() && field[0] == text_[0] && field == text_) return true;
+    // With its ends alike, a text as short as \N needs no call to compare the rest.
+    if (field.size() == text_.size() && field.front() == text_.front() && field.back() == text_.back() &&
+        (field.size() <= 2 || field == text_)) {
+      return true;
+    }
     if (field[0] == ' ') return empty_is_null_ && trim(field).empty();
     // Digits and signs sort below every letter, so numbers and dates leave here.
     if (!guesses_ || field[0] < 'N') return false;

@@ -104,7 +104,7 @@ class TextWriter final : public BatchWriter {
     }
     if (encoder.special_bytes().occurs_in(view.bytes(0, view.rows()))) return false;
     for (int64_t row = 0; row < view.rows(); ++row) {
-      if (encoder.reads_as_null(view.bytes(row)) && !view.is_null(row)) return false;
+      if (!view.is_null(row) && encoder.reads_as_null(view.bytes(row))) return false;
     }
     return true;
   }
