@@ -19,6 +19,7 @@ dependencies:
   - libabseil
   - libiconv=1
   - zlib=1
+  - zlib-ng=2
   - simdutf=8
   - fmt=12
   - nlohmann_json=3.12

@@ -31,7 +31,7 @@ void hide_passwords(int argc, char** argv, const std::vector<std::string>& words
 // that memory back to the kernel in between, and faulting it in again takes a twentieth of a job.
 void keep_freed_memory() {
   setenv("ARROW_DEFAULT_MEMORY_POOL", "system", /*overwrite=*/0);
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 

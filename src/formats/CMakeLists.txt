@@ -1,1 +1,1 @@
-ladle_layer(formats ladle_storage Arrow::parquet Orc::orc XxHash::xxhash)
+ladle_layer(formats ladle_storage Arrow::parquet Orc::orc XxHash::xxhash ZlibNg::zlib)

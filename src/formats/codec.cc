@@ -4,12 +4,14 @@
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "core/arrow_status.h"
 #include "core/strings.h"
 #include "formats/arrow_output.h"
+#include "formats/deflate.h"
 #include "formats/hadoop_blocks.h"
 #include "formats/lzop.h"
 
@@ -42,7 +44,6 @@ std::unique_ptr<arrow::util::Codec> make_stream_codec(Codec codec) {
   const arrow::Compression::type stream = info_of(codec).stream;
   if (stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(stream));
   arrow::util::GZipCodecOptions options;
-  options.compression_level = 6;  // zlib's and Hadoop's default; Arrow's is the slowest.
   options.gzip_format = codec == Codec::gzip ? arrow::util::GZipFormat::GZIP : arrow::util::GZipFormat::ZLIB;
   return unwrap(arrow::util::Codec::Create(stream, options));
 }
@@ -88,7 +89,7 @@ std::unique_ptr<arrow::util::Codec> make_block_codec(Codec codec) {
   const arrow::Compression::type type = info_of(codec).stream;
   if (type != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(type));
   arrow::util::GZipCodecOptions options;
-  options.compression_level = 2;
+  options.compression_level = kBlockDeflateLevel;
   options.gzip_format = arrow::util::GZipFormat::DEFLATE;
   return unwrap(arrow::util::Codec::Create(type, options));
 }
@@ -105,7 +106,8 @@ std::string_view stream_suffix(Codec codec) { return info_of(codec).suffix; }
 Codec detect_stream_codec(std::string_view name, std::string_view head) {
   for (const CodecInfo& info : kCodecs) {
     // bzip2's signature is three letters, which text could start with; a block or end marker follows it.
-    if (info.codec == Codec::bzip2 && head.find("1AY&SY") != 4 && head.find("\x17rE8P") != 4) continue;
+    const std::string_view marker = head.substr(std::min<size_t>(head.size(), 4));
+    if (info.codec == Codec::bzip2 && !marker.starts_with("1AY&SY") && !marker.starts_with("\x17rE8P")) continue;
     if (!info.signature.empty() && head.starts_with(info.signature)) return info.codec;
   }
   if (name.ends_with(".lzo_deflate"))
@@ -118,6 +120,7 @@ Codec detect_stream_codec(std::string_view name, std::string_view head) {
 
 std::unique_ptr<OutputFile> compress_stream(Codec codec, OutputFile& file) {
   if (codec == Codec::lzo) return write_lzop(file);
+  if (codec == Codec::gzip || codec == Codec::deflate) return write_deflated(codec, file);
   if (is_in_blocks(codec)) return write_hadoop_blocks(make_stream_codec(codec), file);
   return std::make_unique<CompressingFile>(codec, file);
 }

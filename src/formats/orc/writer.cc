@@ -210,7 +210,11 @@ class OrcWriter final : public BatchWriter {
     // writer's time, for files a few percent larger.
     options.setFileVersion(orc::FileVersion::v_0_11());
     options.setStripeSize(32 << 20);
-    options.setOutputBufferCapacity(64 << 10);
+    // Each of a column's streams holds several such buffers.
+    const uint64_t buffer_bytes = type_->getMaximumColumnId() > 100 ? 16 << 10 : 64 << 10;
+    options.setOutputBufferCapacity(buffer_bytes)
+        .setMemoryBlockSize(buffer_bytes)
+        .setCompressionBlockSize(buffer_bytes);
     writer_ = orc::createWriter(*type_, &output_, options);
     vector_ = writer_->createRowBatch(1024);
   }

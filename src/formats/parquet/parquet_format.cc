@@ -91,7 +91,8 @@ struct ParquetFile {
                                                    arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO) const {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
-    properties.set_buffer_size(256 << 10);
+    // Each column has such a buffer.
+    properties.set_buffer_size(std::clamp((16 << 20) / std::max(metadata->num_columns(), 1), 16 << 10, 256 << 10));
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties;
     arrow_properties.set_batch_size(batch_rows);

@@ -9,17 +9,31 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/properties.h>
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 #include "core/arrow_status.h"
+#include "core/column_view.h"
 #include "formats/arrow_output.h"
 #include "formats/cardinality.h"
+#include "formats/deflate.h"
 
 namespace ladle {
 namespace {
 
 // Of values in memory. A row group is held, encoded, until it is complete, so this bounds a writer's memory.
-constexpr int64_t kRowGroupBytes = 64 << 20;
+constexpr int64_t kRowGroupBytes = 48 << 20;
+// Each column is held in one buffer that doubles. While that stays small, the next group reuses its memory.
+constexpr int64_t kColumnChunkBytes = 8 << 20;
+
+// No query filters by the range of such values, and finding it would copy them.
+bool holds_documents(const arrow::ArrayData& array) {
+  constexpr int64_t kLeastBytes = 512;
+  const ColumnView view(array);
+  return view.holds_bytes() && std::ssize(view.bytes(0, view.rows())) > kLeastBytes * view.rows();
+}
 
 arrow::Compression::type compression_of(const FormatSpec& spec) {
   switch (spec.codec.value_or(Codec::snappy)) {
@@ -40,10 +54,20 @@ arrow::Compression::type compression_of(const FormatSpec& spec) {
   }
 }
 
+// The library's own count is exact, but slow enough to show with many columns.
+int64_t value_bytes(const arrow::ArrayData& array) {
+  if (array.type->num_fields() > 0) return unwrap(arrow::util::ReferencedBufferSize(array));
+  const ColumnView view(array);
+  const int64_t values = view.rows() - array.GetNullCount();
+  const int64_t null_marks = view.rows() / 4 + 1;
+  return null_marks + (view.holds_bytes() ? 4 * values + std::ssize(view.bytes(0, view.rows()))
+                                          : values * array.type->bit_width() / 8);
+}
+
 class ParquetWriter final : public BatchWriter {
  public:
   ParquetWriter(FormatSpec spec, const Columns& columns, OutputFile& file)
-      : spec_(std::move(spec)), stream_(as_arrow_stream(file)) {
+      : spec_(std::move(spec)), stream_(as_arrow_stream(file)), chunk_bytes_(columns.size()) {
     arrow::FieldVector fields;
     for (const Column& column : columns) fields.push_back(arrow::field(column.name, column.type));
     schema_ = arrow::schema(std::move(fields));
@@ -53,13 +77,13 @@ class ParquetWriter final : public BatchWriter {
 
   void write(Batch& batch) override {
     if (!writer_) open(batch);
-    if (group_bytes_ >= kRowGroupBytes) {
+    if (std::reduce(chunk_bytes_.begin(), chunk_bytes_.end()) >= kRowGroupBytes ||
+        std::ranges::max(chunk_bytes_) >= kColumnChunkBytes) {
       check(writer_->NewBufferedRowGroup());
-      group_bytes_ = 0;
+      std::ranges::fill(chunk_bytes_, 0);
     }
-    const auto rows = arrow::RecordBatch::Make(schema_, batch.rows, batch.columns);
-    group_bytes_ += unwrap(arrow::util::ReferencedBufferSize(*rows));
-    check(writer_->WriteRecordBatch(*rows));
+    for (size_t i = 0; i < chunk_bytes_.size(); ++i) chunk_bytes_[i] += value_bytes(*batch.columns[i]);
+    check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, batch.rows, batch.columns)));
   }
 
   void finish() override {
@@ -80,11 +104,13 @@ class ParquetWriter final : public BatchWriter {
         ->write_batch_size(4096)
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-    if (compression_of(spec_) == arrow::Compression::GZIP) properties.compression_level(6);
+    if (compression_of(spec_) == arrow::Compression::GZIP) properties.compression_level(kBlockDeflateLevel);
     // Version 1 dictionaries are the only ones that old Hive reads, but that version has no zone-less timestamps.
     if (spec_.for_hive_table) properties.version(parquet::ParquetVersion::PARQUET_1_0);
     for (size_t i = 0; i < first.columns.size(); ++i) {
-      if (!repeats_often(*first.columns[i])) properties.disable_dictionary(schema_->field(static_cast<int>(i))->name());
+      const std::string& name = schema_->field(static_cast<int>(i))->name();
+      if (!repeats_often(*first.columns[i])) properties.disable_dictionary(name);
+      if (holds_documents(*first.columns[i])) properties.disable_statistics(name);
     }
     parquet::ArrowWriterProperties::Builder arrow_properties;
     if (spec_.for_hive_table) arrow_properties.enable_deprecated_int96_timestamps();
@@ -96,7 +122,7 @@ class ParquetWriter final : public BatchWriter {
   std::shared_ptr<arrow::io::OutputStream> stream_;
   std::shared_ptr<arrow::Schema> schema_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
-  int64_t group_bytes_ = 0;
+  std::vector<int64_t> chunk_bytes_;  // Of each column, in this row group.
 };
 
 }  // namespace
