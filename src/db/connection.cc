@@ -10,6 +10,13 @@
 
 namespace ladle {
 
+std::vector<QueryResult> Connection::execute_all(const std::vector<std::string>& statements) {
+  std::vector<QueryResult> results;
+  results.reserve(statements.size());
+  for (const std::string& sql : statements) results.push_back(execute(sql));
+  return results;
+}
+
 std::string Connection::sample_query(const std::string& quoted_name, const std::string& from, int64_t rows) const {
   return sample_with_limit(quoted_name, from, random_function(), rows);
 }

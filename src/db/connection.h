@@ -103,6 +103,8 @@ class Connection {
 
   // Runs one statement.
   virtual QueryResult execute(const std::string& sql) = 0;
+  // Runs them in order until one fails, in one round trip if the database allows that.
+  virtual std::vector<QueryResult> execute_all(const std::vector<std::string>& statements);
   // Ends the running statement, on the server too, and leaves the connection unusable.
   virtual void cancel() = 0;
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/interrupt.h"
+#include "core/parallel.h"
 #include "db/connection.h"
 
 namespace ladle {
@@ -16,7 +17,7 @@ inline bool share_by_name(Connection& leader, const std::string& sql,
   const std::optional<std::string> name = leader.export_snapshot(sql);
   try {
     if (!name) throw DatabaseError(DatabaseError::Kind::other, "the server would not hand its snapshot on");
-    for (const auto& follower : followers) follower->join_snapshot(*name, sql);
+    parallel_for(followers.size(), followers.size(), [&](size_t i) { followers[i]->join_snapshot(*name, sql); });
   } catch (const DatabaseError& error) {
     throw_if_interrupted();
     log_fewer_readers(error.what());

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/interrupt.h"
+#include "core/parallel.h"
 
 namespace ladle {
 
@@ -26,7 +27,8 @@ DatabaseSink::DatabaseSink(std::vector<std::unique_ptr<Connection>> connections,
       losses_(losses),
       options_(std::move(options)),
       counts_(connections_.size()) {
-  for (const auto& connection : connections_) connection->begin_load(connections_.size() > 1);
+  const size_t count = connections_.size();
+  parallel_for(count, count, [&](size_t i) { connections_[i]->begin_load(count > 1); });
 }
 
 LoadCounts DatabaseSink::counts() const {
@@ -43,7 +45,8 @@ void DatabaseSink::commit() {
   const bool takes_note = connections_.size() > 1 && options_.note;
   if (takes_note) options_.note->take_turn();
   // A connection that was lost while it waited for its siblings must be found before any of them commits.
-  for (const auto& connection : connections_) connection->transact(TransactionStep::check_connection);
+  parallel_for(connections_.size(), connections_.size(),
+               [&](size_t i) { connections_[i]->transact(TransactionStep::check_connection); });
   const Uninterruptible uninterruptible;
   if (takes_note) return commit_in_turn(*options_.note);
   for (const auto& connection : connections_) commit_alone(*connection);

@@ -228,8 +228,10 @@ std::optional<TableCut> MysqlConnection::cut_table(const TableInfo& table, const
   if (table.key.empty()) return std::nullopt;
   const auto workers = static_cast<int64_t>(readers);
   const int64_t rows = estimate_rows("SELECT * FROM " + table.sql_name + where_clause(where));
+  // Spare chunks even out skew, but in a small table their round trips cost more.
+  const int64_t fewest = rows < kRowsPerChunk ? workers : 2 * workers;
   const int64_t chunks =
-      std::min(std::clamp(rows / kRowsPerChunk, 2 * workers, workers * kChunksPerReader), rows / kFewestRowsPerReader);
+      std::min(std::clamp(rows / kRowsPerChunk, fewest, workers * kChunksPerReader), rows / kFewestRowsPerReader);
   if (chunks <= 1) return TableCut{};
   return KeyCutter(*this, table, where, rows, chunks).cut(readers);
 }

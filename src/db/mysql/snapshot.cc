@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <future>
 #include <map>
 #include <set>
 
+#include "core/parallel.h"
 #include "core/strings.h"
 #include "db/mysql/mysql_connection.h"
 #include "db/mysql/session_sql.h"
@@ -48,10 +51,11 @@ QueryResult::Row identity_of(Connection& connection) {
 }  // namespace
 
 std::unique_ptr<Connection> MysqlConnection::lock_tables(const std::string& sql) {
-  const std::vector<std::string> tables = tables_to_lock(*this, sql);
   ConnectionSettings same_host = settings_;
   same_host.url.hosts = {host_};
-  auto locker = std::make_unique<MysqlConnection>(same_host);
+  auto connecting = std::async(std::launch::async, connect, same_host);
+  const std::vector<std::string> tables = tables_to_lock(*this, sql);
+  std::unique_ptr<Connection> locker = connecting.get();
   // Only outside autocommit does InnoDB lock too, and so wait for open writers on every version.
   locker->execute("SET autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1");
   if (!tables.empty()) locker->execute("LOCK TABLES " + join(tables, ", "));
@@ -66,15 +70,16 @@ bool MysqlConnection::end_snapshot() {
 void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::unique_ptr<Connection>>& followers) {
   if (!followers.empty()) {
     try {
-      const QueryResult::Row server = identity_of(*this);
-      const auto require_same_server = [&](Connection& other) {
-        if (identity_of(other) != server) fail("the connections reached different servers");
-      };
-      for (const auto& follower : followers) require_same_server(*follower);
       const auto locker = lock_tables(sql);
-      require_same_server(*locker);
-      mysql::start_snapshot(*this);
-      for (const auto& follower : followers) mysql::start_snapshot(*follower);
+      std::vector<Connection*> all = {locker.get(), this};
+      for (const auto& follower : followers) all.push_back(follower.get());
+      // Side by side, since writers wait meanwhile.
+      std::vector<QueryResult::Row> servers(all.size());
+      parallel_for(all.size(), all.size(), [&](size_t i) {
+        servers[i] = identity_of(*all[i]);
+        if (all[i] != locker.get()) mysql::start_snapshot(*all[i]);
+      });
+      if (std::ranges::count(servers, servers[0]) != std::ssize(all)) fail("the connections reached different servers");
       // If this succeeds, the lock was still held.
       locker->execute("UNLOCK TABLES");
       return;

@@ -1,8 +1,10 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <libpq-fe.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/strings.h"
 #include "db/loader.h"
@@ -77,25 +79,32 @@ std::optional<TableInfo> PostgresConnection::find_table(const std::string& name)
   return table;
 }
 
-Columns PostgresConnection::describe_query(const std::string& sql) {
-  await(PQsendPrepare(handle(), "", sql.c_str(), 0, nullptr));
-  const Result description = await(PQsendDescribePrepared(handle(), ""));
-  const int count = PQnfields(description.get());
-  if (count == 0) return {};
-  std::vector<std::string> types;
-  types.reserve(count);
-  for (int i = 0; i < count; ++i) {
-    types.push_back(fmt::format("({}, {}::oid, {})", i, PQftype(description.get(), i), PQfmod(description.get(), i)));
+void PostgresConnection::learn_types(const pg_result* description) {
+  std::set<std::string> unknown;
+  for (int i = 0; i < PQnfields(description); ++i) {
+    if (!types_.contains({PQftype(description, i), PQfmod(description, i)}))
+      unknown.insert(fmt::format("({}::oid, {})", PQftype(description, i), PQfmod(description, i)));
   }
-  const QueryResult details =
-      execute(fmt::format("SELECT format_type(id, modifier), typtype = 'e' FROM (VALUES {}) v(n, id, modifier) "
-                          "JOIN pg_catalog.pg_type t ON t.oid = id ORDER BY n",
-                          join(types, ", ")));
+  if (unknown.empty()) return;
+  const QueryResult found =
+      execute(fmt::format("SELECT id, modifier, format_type(id, modifier), typtype = 'e' FROM (VALUES {}) "
+                          "v(id, modifier) JOIN pg_catalog.pg_type t ON t.oid = id",
+                          fmt::join(unknown, ", ")));
+  for (const QueryResult::Row& type : found.rows)
+    types_[{std::stoul(*type[0]), std::stoi(*type[1])}] = {*type[2], type[3] == "t"};
+}
+
+Columns PostgresConnection::describe_query(const std::string& sql) {
+  const std::vector<Result> answers = pipeline(2, [&](size_t step) {
+    return step == 0 ? PQsendPrepare(handle(), "", sql.c_str(), 0, nullptr) : PQsendDescribePrepared(handle(), "");
+  });
+  const pg_result* const description = answers.back().get();
+  learn_types(description);
   Columns columns;
-  for (int i = 0; i < count; ++i) {
-    const QueryResult::Row& detail = details.rows.at(i);
-    columns.push_back(postgres::make_column(PQfname(description.get(), i), PQftype(description.get(), i),
-                                            PQfmod(description.get(), i), *detail[0], detail[1] == "t", zone_.name()));
+  for (int i = 0; i < PQnfields(description); ++i) {
+    const TypeFacts& type = types_.at({PQftype(description, i), PQfmod(description, i)});
+    columns.push_back(postgres::make_column(PQfname(description, i), PQftype(description, i), PQfmod(description, i),
+                                            type.name, type.is_enum, zone_.name()));
     // The locale says how many digits of the stored integer are a fraction.
     if (columns.back().native_type == postgres::kMoney)
       columns.back().type =
@@ -115,22 +124,20 @@ void PostgresConnection::require_unchanged_types(const std::string& sql, const C
 
 LoadFacts PostgresConnection::inspect_for_load(const TableInfo& table) {
   const std::string oid = quote_text(table.sql_name) + "::regclass";
+  const std::vector<QueryResult> answers = execute_all(
+      {"SELECT conrelid::regclass, conrelid = confrelid, confdeltype IN ('c', 'n', 'd') "
+       "FROM pg_catalog.pg_constraint WHERE confrelid = " +
+           oid,
+       fmt::format("SELECT relname, attname FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid "
+                   "JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) "
+                   "WHERE indrelid = {} AND indisunique AND indpred IS NULL AND indexprs IS NULL ORDER BY 1",
+                   oid)});
   LoadFacts facts;
-  for (const auto& reference :
-       execute(fmt::format("SELECT conrelid::regclass, conrelid = confrelid, confdeltype IN ('c', 'n', 'd') "
-                           "FROM pg_catalog.pg_constraint WHERE confrelid = {}",
-                           oid))
-           .rows) {
+  for (const auto& reference : answers[0].rows) {
     facts.references_itself |= reference[1] == "t";
     if (reference[1] != "t" && reference[2] == "t") facts.cascades_to = *reference[0];
   }
-  for (const auto& part :
-       execute(fmt::format(
-                   "SELECT relname, attname FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid "
-                   "JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) "
-                   "WHERE indrelid = {} AND indisunique AND indpred IS NULL AND indexprs IS NULL ORDER BY 1",
-                   oid))
-           .rows) {
+  for (const auto& part : answers[1].rows) {
     if (facts.unique_keys.empty() || facts.unique_keys.back().name != *part[0]) facts.unique_keys.push_back({*part[0]});
     facts.unique_keys.back().columns.push_back(*part[1]);
   }

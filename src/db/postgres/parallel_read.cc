@@ -47,7 +47,7 @@ int64_t postgres::estimate_rows(Connection& connection, const std::string& sql) 
 // A page number repeats in each partition or child, so the ranges of the largest serve them all.
 std::optional<TableCut> postgres::cut_by_page(Connection& connection, const TableInfo& table, const std::string& where,
                                               size_t readers) {
-  constexpr int64_t kFewestPagesPerChunk = 128;
+  constexpr int64_t kFewestPagesPerChunk = 1024;  // Each chunk costs a round trip.
   constexpr int64_t kMostPagesPerChunk = 32 << 10;
   constexpr int64_t kChunksPerReader = 32;
   // Before version 14 each range would scan the whole table.
@@ -89,9 +89,7 @@ std::optional<TableCut> postgres::cut_by_page(Connection& connection, const Tabl
 void postgres::start_snapshot(Connection& connection, const std::string& sql) {
   constexpr int kAttempts = 5;
   for (int attempt = 1;; ++attempt) {
-    connection.execute(kBegin);
-    connection.execute(locking_statement(sql));
-    if (!connection.execute(kReplacedRelation).scalar()) return;
+    if (!connection.execute_all({kBegin, locking_statement(sql), kReplacedRelation}).back().scalar()) return;
     if (attempt == kAttempts)
       fail("the table was truncated or rewritten each of the {} times that a snapshot was taken", kAttempts);
     connection.execute("ROLLBACK");
@@ -111,11 +109,9 @@ std::optional<std::string> postgres::export_snapshot(Connection& connection, con
 }
 
 void postgres::join_snapshot(Connection& connection, const std::string& name, const std::string& sql) {
-  connection.execute(kBegin);
-  connection.execute("SET TRANSACTION SNAPSHOT " + quote_text(connection, name));
   // Behind a waiting ALTER TABLE, which waits for the snapshot's owner, we would never get our locks.
-  connection.execute("SET LOCAL lock_timeout = '1s'");
-  connection.execute(locking_statement(sql));
+  connection.execute_all({kBegin, "SET TRANSACTION SNAPSHOT " + quote_text(connection, name),
+                          "SET LOCAL lock_timeout = '1s'", locking_statement(sql)});
 }
 
 int64_t PostgresConnection::estimate_rows(const std::string& sql) { return postgres::estimate_rows(*this, sql); }

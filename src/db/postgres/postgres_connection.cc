@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <exception>
 #include <map>
 #include <utility>
 
@@ -100,6 +101,22 @@ DatabaseError error_of(const PGresult* result) {
   return {postgres::error_kind(state), on_one_line(message)};
 }
 
+QueryResult rows_of(PGresult* result) {
+  QueryResult rows{.affected_rows = to_integer(PQcmdTuples(result)).value_or(0)};
+  const int columns = PQnfields(result);
+  for (int column = 0; column < columns; ++column) {
+    rows.names.emplace_back(PQfname(result, column));
+    rows.display_widths.push_back(postgres::display_width(PQftype(result, column), PQfmod(result, column)));
+  }
+  for (int row = 0; row < PQntuples(result); ++row) {
+    QueryResult::Row& values = rows.rows.emplace_back(columns);
+    for (int column = 0; column < columns; ++column) {
+      if (!PQgetisnull(result, row, column)) values[column] = PQgetvalue(result, row, column);
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 PostgresConnection::PostgresConnection(const ConnectionSettings& settings)
@@ -119,9 +136,34 @@ PostgresConnection::PostgresConnection(const ConnectionSettings& settings)
   await(PQsendQuery(handle(), setup.c_str()));
 }
 
-PostgresConnection::Result PostgresConnection::run(const std::string& sql) {
+int PostgresConnection::send(const std::string& sql) {
   log::debug("ladle.PostgreSQL", "{}", sql);
-  return await(PQsendQueryParams(handle(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
+  return PQsendQueryParams(handle(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0);
+}
+
+PostgresConnection::Result PostgresConnection::run(const std::string& sql) { return await(send(sql)); }
+
+std::vector<PostgresConnection::Result> PostgresConnection::pipeline(size_t count,
+                                                                     const std::function<int(size_t)>& send_command) {
+  bool is_sent = PQenterPipelineMode(handle()) == 1;
+  for (size_t i = 0; is_sent && i < count; ++i) is_sent = send_command(i) == 1;
+  if (!is_sent || PQpipelineSync(handle()) != 1) fail_on_connection();
+  std::vector<Result> results;
+  std::exception_ptr error;
+  for (size_t i = 0; i < count; ++i) {
+    try {
+      results.push_back(await(1));
+    } catch (const LostConnection&) {
+      throw;
+    } catch (const DatabaseError&) {
+      error = std::current_exception();
+    }
+  }
+  while (PQisBusy(handle())) receive();
+  PQclear(PQgetResult(handle()));  // The answer to the sync.
+  if (PQexitPipelineMode(handle()) != 1) fail_on_connection();
+  if (error) std::rethrow_exception(error);
+  return results;
 }
 
 PostgresConnection::Result PostgresConnection::await(int sent) {
@@ -175,19 +217,14 @@ QueryResult PostgresConnection::execute(const std::string& sql) {
   if (const ExecStatusType status = PQresultStatus(result.get()); status == PGRES_COPY_IN || status == PGRES_COPY_OUT) {
     fail("COPY to or from the client cannot be evaluated; use import or export");
   }
-  QueryResult rows{.affected_rows = to_integer(PQcmdTuples(result.get())).value_or(0)};
-  const int columns = PQnfields(result.get());
-  for (int column = 0; column < columns; ++column) {
-    rows.names.emplace_back(PQfname(result.get(), column));
-    rows.display_widths.push_back(postgres::display_width(PQftype(result.get(), column), PQfmod(result.get(), column)));
-  }
-  for (int row = 0; row < PQntuples(result.get()); ++row) {
-    QueryResult::Row& values = rows.rows.emplace_back(columns);
-    for (int column = 0; column < columns; ++column) {
-      if (!PQgetisnull(result.get(), row, column)) values[column] = PQgetvalue(result.get(), row, column);
-    }
-  }
-  return rows;
+  return rows_of(result.get());
+}
+
+std::vector<QueryResult> PostgresConnection::execute_all(const std::vector<std::string>& statements) {
+  std::vector<QueryResult> results;
+  for (const Result& result : pipeline(statements.size(), [&](size_t i) { return send(statements[i]); }))
+    results.push_back(rows_of(result.get()));
+  return results;
 }
 
 bool PostgresConnection::end_snapshot() {

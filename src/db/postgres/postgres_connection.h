@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +28,7 @@ class PostgresConnection final : public Connection, public Examinable {
 
   // postgres_connection.cc
   QueryResult execute(const std::string& sql) override;
+  std::vector<QueryResult> execute_all(const std::vector<std::string>& statements) override;
   bool end_snapshot() override;
   void cancel() override;
   std::string quote_name(std::string_view name) const override;
@@ -77,12 +80,22 @@ class PostgresConnection final : public Connection, public Examinable {
   [[noreturn]] void fail_on_connection() const;
 
  private:
+  struct TypeFacts {
+    std::string name;
+    bool is_enum = false;
+  };
+
+  int send(const std::string& sql);
+  // Calls `send_command` with each number below `count`, and only then waits. The first that fails cancels the others.
+  std::vector<Result> pipeline(size_t count, const std::function<int(size_t)>& send_command);
+  void learn_types(const pg_result* description);
   // A schema, or none for the search path, and a name, for each way to read what the user typed. Best first.
   std::vector<std::pair<std::string, std::string>> candidate_names(const std::string& name) const;
 
   std::string schema_;
   TimeZone zone_;
   bool runs_scripts_;
+  std::map<std::pair<uint32_t, int>, TypeFacts> types_;  // By their id and modifier.
   std::chrono::seconds socket_timeout_;
   std::optional<std::chrono::steady_clock::time_point> silent_since_;
   std::atomic<bool> cancelled_ = false;

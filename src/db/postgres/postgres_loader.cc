@@ -28,16 +28,16 @@ class PostgresLoader final : public Loader {
       type_names.push_back(fmt::format("format_type({}, -1)", column.native_type));
     }
     // A cast to a type's plain name leaves its length to the assignment, which refuses to cut a value.
-    const QueryResult::Row names = connection.execute("SELECT " + join(type_names, ", ")).rows.front();
-    for (const auto& name : names) type_names_.push_back(*name);
+    std::vector<std::string> questions = {"SELECT " + join(type_names, ", ")};
     // COPY would pass over rules, and refuses views and row security.
-    can_copy_ =
-        target.mode != LoadTarget::Mode::call &&
-        connection
-                .execute(fmt::format("SELECT NOT relhasrules AND NOT row_security_active(oid) FROM pg_catalog.pg_class "
-                                     "WHERE oid = {}::regclass",
-                                     connection.quote_text(target.table.sql_name)))
-                .scalar() == "t";
+    if (target.mode != LoadTarget::Mode::call) {
+      questions.push_back(fmt::format(
+          "SELECT NOT relhasrules AND NOT row_security_active(oid) FROM pg_catalog.pg_class WHERE oid = {}::regclass",
+          connection.quote_text(target.table.sql_name)));
+    }
+    const std::vector<QueryResult> answers = connection.execute_all(questions);
+    for (const auto& name : answers[0].rows.front()) type_names_.push_back(*name);
+    can_copy_ = answers.size() > 1 && answers[1].scalar() == "t";
     // It also reads money as the locale spells it, where a point may separate thousands.
     if (can_copy_ && std::ranges::any_of(target.columns, is_amount))
       can_copy_ = connection.execute("SELECT 1.5::money::text LIKE '%1.5%'").scalar() == "t";
@@ -207,8 +207,9 @@ class PostgresLoader final : public Loader {
 
 // A stricter default level could fail at the commit, after a sibling has committed.
 void PostgresConnection::begin_load(bool has_siblings) {
-  run("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE");
-  if (has_siblings) run("SET LOCAL lock_timeout = '2s'");
+  std::vector<std::string> statements = {"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE"};
+  if (has_siblings) statements.emplace_back("SET LOCAL lock_timeout = '2s'");
+  execute_all(statements);
 }
 
 void PostgresConnection::exclude_writers(const TableInfo& table) {
