@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/column_builder.h"
+#include "core/column_view.h"
 #include "core/conform.h"
 #include "core/error.h"
 #include "core/interrupt.h"
@@ -17,6 +18,8 @@
 
 namespace ladle {
 namespace {
+
+constexpr int64_t kWholeFile = INT64_MAX / 2;  // As the size of a split.
 
 void verify_checksum(const InputFile& file) {
   if (file.checksum.empty() || checksum_of(file.location) == file.checksum) return;
@@ -45,12 +48,15 @@ ArrayPtr one_string(const std::string& text) {
 
 class FileSource::Reader final : public BatchReader {
  public:
-  Reader(const FileSource& source, const File& file, const FileRange& range) : source_(source), file_(file) {
+  Reader(const FileSource& source, const File& file, const std::optional<FileRange>& range)
+      : source_(source), file_(file) {
     const FileSourceOptions& options = source.options_;
+    // Each column of a batch costs some work, however few its rows.
+    const auto wide_batch_bytes = std::min<int64_t>(std::ssize(options.columns) * (16 << 10), 8 << 20);
     ReadRequest request{.field_count = file.layout.field_count,
                         .may_lack_last_fields = options.matching == Matching::table,
                         .may_have_surplus_fields = options.matching == Matching::chosen_columns,
-                        .batch_bytes = options.batch_bytes};
+                        .batch_bytes = std::max(options.batch_bytes, wide_batch_bytes)};
     for (const size_t column : source.selected_) {
       const auto* field = std::get_if<size_t>(&file.layout.places[column]);
       const Column* written = field && file.input.manifest && *field < file.input.manifest->columns.size()
@@ -64,12 +70,14 @@ class FileSource::Reader final : public BatchReader {
       if (written) meant = as_written(std::move(meant), *written);
       request.fields.push_back(*field);
     }
-    reader_ = file.scan->read(range, request, source.losses_);
+    // A file without rows may have no range.
+    for (const FileRange& part : range ? std::vector{*range} : file.scan->split(kWholeFile))
+      reader_ = file.scan->read(part, request, source.losses_);
     require_unchanged(file.input);
   }
 
   std::optional<Batch> next() override {
-    std::optional<Batch> batch = reader_->next();
+    std::optional<Batch> batch = reader_ ? reader_->next() : std::nullopt;
     if (!batch) return std::nullopt;
     const std::vector<ArrayPtr> fields = std::exchange(batch->columns, {});
     auto next_field = fields.begin();
@@ -118,7 +126,7 @@ class FileSource::Reader final : public BatchReader {
   }
 
   const FileSource& source_;
-  const File& file_;
+  File file_;
   std::vector<std::string> zones_;  // For each selected column, where it is known.
   std::unique_ptr<BatchReader> reader_;
 };
@@ -126,28 +134,43 @@ class FileSource::Reader final : public BatchReader {
 FileSource::FileSource(std::vector<InputFile> files, FileSourceOptions options, Losses& losses)
     : options_(std::move(options)), losses_(losses) {
   constexpr int64_t kSplitsPerWorker = 16;
+  constexpr size_t kFilesScannedAhead = 64;
   for (const InputFile& file : files) total_bytes_ += file.size;
   const int64_t split_bytes =
       options_.workers <= 1
-          ? INT64_MAX / 2
+          ? kWholeFile
           : std::clamp<int64_t>(total_bytes_ / static_cast<int64_t>(options_.workers) / kSplitsPerWorker, 1 << 20,
                                 256 << 20);
   for (InputFile& input : files) {
     throw_if_interrupted();
     if (input.size == 0) continue;
-    std::shared_ptr<const FileScan> scan = input.spec.format->open_scan(input.location, input.size, input.spec);
-    for (const FileRange& range : scan->split(split_bytes)) splits_.push_back({files_.size(), range});
-    FileLayout layout = FileLayout::of(input, *scan, options_.columns, options_.matching);
-    files_.push_back({std::move(input), std::move(scan), std::move(layout)});
+    // A footer can take more memory than a small file's rows.
+    if (files_.size() >= kFilesScannedAhead && input.size <= split_bytes) {
+      splits_.push_back({files_.size()});
+      files_.push_back({.input = std::move(input)});
+      continue;
+    }
+    scanned_bytes_ += input.size;
+    const File& file = files_.emplace_back(scan(std::move(input)));
+    for (const FileRange& range : file.scan->split(split_bytes)) splits_.push_back({files_.size() - 1, range});
   }
   std::vector<size_t> all(options_.columns.size());
   std::iota(all.begin(), all.end(), 0);
   select(std::move(all));
 }
 
+FileSource::File FileSource::scan(InputFile input) const {
+  std::shared_ptr<const FileScan> opened = input.spec.format->open_scan(input.location, input.size, input.spec);
+  FileLayout layout = FileLayout::of(input, *opened, options_.columns, options_.matching);
+  return {std::move(input), std::move(opened), std::move(layout)};
+}
+
 bool FileSource::supplies(size_t column) const {
+  const auto has_column = [&](const File& file) {
+    return !std::holds_alternative<FileLayout::Absent>(file.layout.places[column]);
+  };
   return files_.empty() || std::ranges::any_of(files_, [&](const File& file) {
-           return !std::holds_alternative<FileLayout::Absent>(file.layout.places[column]);
+           return file.scan ? has_column(file) : has_column(scan(file.input));
          });
 }
 
@@ -182,23 +205,25 @@ FileSource FileSource::unpack(Unpacker& in, Losses& losses) {
 
 int64_t FileSource::estimated_rows() const {
   int64_t rows = 0;
-  for (const Split& split : splits_) rows += split.range.estimated_rows;
-  return rows;
+  for (const Split& split : splits_) rows += split.range ? split.range->estimated_rows : 0;
+  return scanned_bytes_ == 0 ? 0 : static_cast<int64_t>(Int128{rows} * total_bytes_ / scanned_bytes_);
 }
 
 std::string FileSource::describe_split(size_t split) const {
   const auto& [file, range] = splits_[split];
   const InputFile& input = files_[file].input;
+  if (!range) return input.location.to_string();
   return fmt::format(
       "{} ({} {} to {})", input.location.to_string(),
-      input.spec.format == &text_format() || input.spec.format == &avro_format() ? "bytes" : "row groups", range.begin,
-      range.end - 1);
+      input.spec.format == &text_format() || input.spec.format == &avro_format() ? "bytes" : "row groups", range->begin,
+      range->end - 1);
 }
 
 std::unique_ptr<BatchReader> FileSource::open(size_t /*worker*/, size_t split) {
-  const File& file = files_[splits_[split].file];
-  if (splits_[split].range.begin == 0) verify_checksum(file.input);
-  return std::make_unique<Reader>(*this, file, splits_[split].range);
+  const auto& [index, range] = splits_[split];
+  const File& file = files_[index];
+  if (!range || range->begin == 0) verify_checksum(file.input);
+  return std::make_unique<Reader>(*this, file.scan ? file : scan(file.input), range);
 }
 
 }  // namespace ladle

@@ -28,7 +28,7 @@ struct FileSourceOptions {
 // Reads files of any format as the given columns. A file that a manifest lists is checked against it.
 class FileSource final : public Source {
  public:
-  // Reads the head or footer of each file.
+  // Reads the head or footer of each file, except that of many small ones, most wait until their rows are read.
   FileSource(std::vector<InputFile> files, FileSourceOptions options, Losses& losses);
 
   // Whether any file or partition has the column, by its index in the options. A file without it gives NULLs.
@@ -53,18 +53,21 @@ class FileSource final : public Source {
  private:
   struct File {
     InputFile input;
-    std::shared_ptr<const FileScan> scan;
+    std::shared_ptr<const FileScan> scan;  // Null, and with no layout, if that waits.
     FileLayout layout;
   };
   struct Split {
     size_t file;
-    FileRange range;
+    std::optional<FileRange> range;  // Unset is the whole file.
   };
   class Reader;
+
+  File scan(InputFile input) const;
 
   FileSourceOptions options_;
   Losses& losses_;
   int64_t total_bytes_ = 0;
+  int64_t scanned_bytes_ = 0;
   std::vector<File> files_;
   std::vector<Split> splits_;
   std::vector<size_t> selected_;

@@ -1,6 +1,7 @@
 #include "transfer/merge_keys.h"
 
 #include <arrow/buffer.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <atomic>
@@ -60,6 +61,8 @@ std::string_view encode_key(std::span<const ColumnView> columns, int64_t row, By
   }
   return buffer.view();
 }
+
+uint64_t hash_of_key(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
 
 // A hash table is under half full after it has grown, and holds its former slots while it grows.
 size_t NewKeys::bytes_for(std::string_view key) { return key.size() + 3 * (sizeof(std::string_view) + sizeof(Entry)); }

@@ -29,6 +29,8 @@ struct RowId {
 // Bytes that are equal exactly when the keys are, given columns of the same flat types. They live in `buffer`.
 std::string_view encode_key(std::span<const ColumnView> columns, int64_t row, ByteBuffer& buffer);
 
+uint64_t hash_of_key(std::string_view key);
+
 // Thrown for a row whose key does not say which row replaces which.
 struct AmbiguousKey : std::exception {
   enum class Kind : uint8_t { repeats, is_null };
@@ -59,9 +61,14 @@ class NewKeys {
     uint64_t replaced = 0;  // The old row, packed so that one atomic step can claim it; 0 is none.
   };
 
+  struct Hash {
+    using is_avalanching = std::true_type;
+    size_t operator()(std::string_view key) const { return hash_of_key(key); }
+  };
+
   bool keeps_last_;
   std::pmr::monotonic_buffer_resource arena_;
-  boost::unordered_flat_map<std::string_view, Entry> entries_;
+  boost::unordered_flat_map<std::string_view, Entry, Hash> entries_;
   size_t bytes_ = 0;
 };
 

@@ -5,7 +5,6 @@
 #include <arrow/datum.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <optional>
@@ -26,7 +25,8 @@ namespace {
 constexpr size_t kLists = 256;      // That spilled keys are dealt into, by hash.
 constexpr size_t kListsShare = 16;  // A set of lists may hold this fraction of the memory.
 
-uint64_t hash_of(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
+// The tables use a hash's lowest and highest bits, which must not be alike within a list.
+uint64_t hash_of(std::string_view key) { return hash_of_key(key) >> 8; }
 
 // Locates the rows that remain of a batch.
 class KeptOrigin final : public RowOrigin {
@@ -127,6 +127,7 @@ class MergedSource::Reader final : public BatchReader {
     }
     if (kept_rows == batch.rows) return kept_rows;
     merge_.replaced_rows_ += batch.rows - kept_rows;
+    if (kept_rows == 0) return 0;
     const ArrayPtr kept = mask.finish(batch.rows);
     for (ArrayPtr& column : batch.columns) column = unwrap(arrow::compute::Filter(column, kept)).array();
     batch.origin = std::make_shared<KeptOrigin>(batch, kept);

@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/throttle.h"
+#include "transfer/coalesce.h"
 #include "transfer/progress.h"
 #include "transfer/read_ahead.h"
 #include "transfer/rejects.h"
@@ -31,6 +32,7 @@ class Job {
         throttle_(options.throttle),
         workers_(worker_count(source, options.workers)),
         read_ahead_(options.read_ahead.value_or(2 * workers_ <= available_cores() ? 8 : 0)),
+        least_batch_bytes_(options.least_batch_bytes),
         splits_(source.split_count(), workers_) {
     if (options.shows_progress) progress_.emplace(source.estimated_rows());
   }
@@ -78,6 +80,7 @@ class Job {
     std::unique_ptr<BatchWriter> writer;
     std::unique_ptr<BatchReader> feed = std::make_unique<Feed>(*this, worker);
     try {
+      if (least_batch_bytes_ > 0) feed = coalesce(std::move(feed), least_batch_bytes_);
       if (read_ahead_ > 0) feed = read_ahead(std::move(feed), read_ahead_, [this] { source_.cancel(); });
       writer = sink_.open(worker);
       while (auto batch = feed->next()) deliver(*batch, *writer);
@@ -132,6 +135,7 @@ class Job {
   Throttle* throttle_;
   size_t workers_;
   size_t read_ahead_;
+  int64_t least_batch_bytes_;
   SplitQueue splits_;
   std::optional<Progress> progress_;
   std::atomic<int64_t> rows_ = 0;

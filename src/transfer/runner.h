@@ -16,8 +16,9 @@ struct RunOptions {
   size_t workers = 1;  // At most.
   // Batches that a second thread reads ahead of each writer. Unset: some if there are idle cores, else none.
   std::optional<size_t> read_ahead;
-  Rejects* rejects = nullptr;    // With none, the first problem stops the job.
-  Throttle* throttle = nullptr;  // Of rows.
+  int64_t least_batch_bytes = 0;  // For a sink whose every batch costs a round trip.
+  Rejects* rejects = nullptr;     // With none, the first problem stops the job.
+  Throttle* throttle = nullptr;   // Of rows.
   bool shows_progress = true;
 };
 

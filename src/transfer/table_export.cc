@@ -9,6 +9,7 @@
 
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "core/parallel.h"
 #include "core/strings.h"
 #include "db/java_types.h"
 #include "db/sql_text.h"
@@ -234,9 +235,10 @@ LoadCounts TableExport::load_with_fallback(Source& source, const LoadTarget& tar
 
 LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarget& target, Rejects* rejects,
                                   CommitNote* note) {
-  std::vector<std::unique_ptr<Connection>> connections;
-  connections.reserve(writers);
-  for (size_t i = 0; i < writers; ++i) connections.push_back(take_connection());
+  constexpr int64_t kLeastBatchBytes = 2 << 20;
+  std::vector<std::unique_ptr<Connection>> connections(writers);
+  parallel_for(writers, writers,
+               [&](size_t i) { connections[i] = i == 0 ? take_connection() : connect(request_.connection); });
   RecordingSource recording(source, writers);
   DatabaseSink sink(std::move(connections), target, losses_,
                     {rejects, note, [&](size_t worker) { return recording.describe_part(worker); }});
@@ -246,7 +248,11 @@ LoadCounts TableExport::load_with(size_t writers, Source& source, const LoadTarg
 
   // Reading ahead keeps the server busy while the next batch is parsed.
   run(recording, watched ? *watched : sink, losses_,
-      {.workers = writers, .read_ahead = 1, .rejects = rejects, .throttle = request_.throttle});
+      {.workers = writers,
+       .read_ahead = 1,
+       .least_batch_bytes = kLeastBatchBytes,
+       .rejects = rejects,
+       .throttle = request_.throttle});
   if (check_ && is_final_table) check_->check_after(sink.first_connection(), sink.counts().inserted);
   if (rejects) rejects->flush();
   sink.commit();
