@@ -35,4 +35,4 @@ add_subdirectory(tests/faults)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 
 add_executable(ladle-drain bench/drain.cc)
-target_link_libraries(ladle-drain PRIVATE PostgreSQL::PostgreSQL MariaDB::client Threads::Threads)
+target_link_libraries(ladle-drain PRIVATE ladle_db)

@@ -8,10 +8,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median_low
 
-from . import report
+from . import matrix, report
 from .cells import Cell, CellError, Measurement, Suite
 from .dataset import Dataset
 from .peers.commands import fetch_jdbc_drivers
+from .standings import draw_chart, standings, standings_table
 from .suites import all_tables, conversions, exports, hadoop, imports, merges, migrations, odbc, spark
 from .timing import measure
 
@@ -19,20 +20,30 @@ from .timing import measure
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="REGEX", help="run only the cells that one of these matches")
+    parser.add_argument("--only", choices=["matrix", "tpch"], help="leave out the other part, and its data")
     parser.add_argument("--skip", metavar="REGEX", help="leave out the cells that this matches")
     parser.add_argument("--no-peers", action="store_true", help="run only ladle, the drains and the loaders")
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor (default: 1)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each cell; the median counts (default: 1)")
     parser.add_argument("--peer-seconds", type=float, default=30, help="stop a peer after this long (default: 30)")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the tables to this file")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the matrix into this SVG file")
     parser.add_argument("--list", action="store_true", help="print each cell's command and run nothing")
     return parser.parse_args()
 
 
-def is_selected(cell: Cell, args: argparse.Namespace) -> bool:
-    if (args.skip and re.search(args.skip, cell.name)) or (args.no_peers and cell.is_peer):
-        return False
-    return not args.patterns or any(re.search(pattern, cell.name) for pattern in args.patterns)
+def select(suite: Suite, args: argparse.Namespace) -> list[Cell]:
+    """A line of the matrix brings its floor and peers along. A floor that several lines share runs once."""
+
+    def is_wanted(cell: Cell) -> bool:
+        return not args.patterns or any(re.search(pattern, cell.name) for pattern in args.patterns)
+
+    def is_left_out(cell: Cell) -> bool:
+        return bool(args.skip and re.search(args.skip, cell.name)) or (args.no_peers and cell.is_peer)
+
+    along = {cell.name for contest in suite.contests if is_wanted(contest.ladle) for cell in contest.cells}
+    wanted = (cell for cell in suite.cells if cell.name in along or is_wanted(cell))
+    return list({cell.name: cell for cell in wanted if not is_left_out(cell)}.values())
 
 
 def run(cells: list[Cell], repeat: int, peer_seconds: float) -> dict[str, Measurement]:
@@ -50,12 +61,15 @@ def run(cells: list[Cell], repeat: int, peer_seconds: float) -> dict[str, Measur
 
 def main() -> int:
     args = parse_arguments()
-    dataset = Dataset(args.scale)
-    dataset.prepare()
     suite = Suite()
-    for module in (imports, all_tables, exports, conversions, hadoop, merges, migrations, odbc, spark):
-        module.define(suite, dataset)
-    cells = [cell for cell in suite.cells if is_selected(cell, args)]
+    if args.only != "tpch":
+        matrix.define(suite, args.scale)
+    if args.only != "matrix":
+        dataset = Dataset(args.scale)
+        dataset.prepare()
+        for module in (imports, all_tables, exports, conversions, hadoop, merges, migrations, odbc, spark):
+            module.define(suite, dataset)
+    cells = select(suite, args)
     if not cells:
         sys.exit("No cell matches. --list shows them all.")
     if args.list:
@@ -67,7 +81,13 @@ def main() -> int:
 
     results = run(cells, args.repeat, args.peer_seconds)
     failed = [cell.name for cell in cells if cell.name not in results]
-    sections = [report.setting(args.scale, args.repeat, dataset.servers), report.cell_table(results)]
+    sections = [report.setting(args.scale, args.repeat), report.cell_table(results)]
+    if lines := standings(suite.contests, results):
+        sections.append(standings_table(lines))
+        worst = sorted(lines, key=lambda line: -line.gap)[:10]
+        sections.append("Furthest from their targets: " + ", ".join(f"{line.name} {line.gap:.1f}x" for line in worst))
+        if args.chart:
+            draw_chart(lines, args.chart)
     sections.append(report.target_table(suite.targets, results))
     if failed:
         sections.append(f"Failed, and left out with their targets: {', '.join(failed)}.")

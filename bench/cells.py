@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from . import digest
@@ -59,18 +59,49 @@ class Target:
         return worst / best
 
 
+@dataclass(frozen=True)
+class Contest:
+    """A line of the matrix: ladle, the peers that can do the same job, and the least that any program must do."""
+
+    ladle: Cell
+    peers: Sequence[Cell]
+    floor: Cell
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [self.floor, self.ladle, *self.peers]
+
+
 @dataclass
 class Suite:
     cells: list[Cell] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
+    contests: list[Contest] = field(default_factory=list)
 
     def add(self, cell: Cell) -> Cell:
         self.cells.append(cell)
         return cell
 
+    def contest(self, ladle: Cell, peers: Mapping[str, Sequence[object] | Cell], floor: Cell) -> Cell:
+        """A peer that is only a command has the same preparation and check as ladle."""
+        cells = (peer if isinstance(peer, Cell) else replace(ladle, command=peer) for peer in peers.values())
+        named = [
+            replace(cell, name=f"{ladle.name}:{name}", is_peer=True) for name, cell in zip(peers, cells, strict=True)
+        ]
+        self.contests.append(contest := Contest(ladle, named, floor))
+        self.cells += contest.cells
+        return ladle
+
     def bound_time(self, cell: Cell, at_most: float, baseline: Cell) -> None:
         name = f"{cell.name}: wall time over {baseline.name.rpartition('/')[2]}"
         self.targets.append(Target(name, "wall", [cell], [baseline], at_most))
+
+    def bound_growth(self, tenfold: Cell, base: Cell) -> None:
+        self.targets.append(Target(f"{tenfold.name}: wall time over a tenth's", "wall", [tenfold], [base], 11))
+        self.bound_memory(tenfold)
+
+    def bound_seconds(self, cell: Cell, at_most: float) -> None:
+        self.targets.append(Target(f"{cell.name}: seconds", "wall", [cell], [], at_most))
 
     def bound_memory(self, cell: Cell) -> None:
         self.targets.append(Target(f"{cell.name}: peak MiB", "memory", [cell], [], MEMORY_LIMIT_MIB))

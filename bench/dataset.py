@@ -21,6 +21,7 @@ ARTICLE_ROWS = 500_000
 ATTACHMENT_ROWS = 4_000
 ATTACHMENT_BYTES = 200_000
 COPIES = 10
+LOADABLE_TEXT = f"FORMAT csv, DELIMITER '{DELIMITER}', HEADER false, QUOTE '', NULLSTR '\\N'"
 
 ARTICLES_QUERY = """
     WITH words AS (SELECT (row_number() OVER () - 1) // 12 + 1 AS id, l_comment FROM lineitem)
@@ -62,7 +63,7 @@ class Dataset:
             self._generate()
             done.touch()
         for server in self.servers:
-            if not self._is_loaded(server):
+            if not server.has("lineitem_x10"):  # Made last.
                 print(f"Loading {self.name} into {server.name}", flush=True)
                 self._load(server)
 
@@ -77,8 +78,7 @@ class Dataset:
         with digest.open_duckdb() as connection:
 
             def write_text(query: str, file: Path) -> None:
-                dialect = f"FORMAT csv, DELIMITER '{DELIMITER}', HEADER false, QUOTE '', NULLSTR '\\N'"
-                connection.execute(f"COPY ({query}) TO '{file}' ({dialect})")
+                connection.execute(f"COPY ({query}) TO '{file}' ({LOADABLE_TEXT})")
 
             # The generator ends each line with a delimiter.
             columns = LINEITEM.columns | {"nothing": "TEXT"}
@@ -107,17 +107,11 @@ class Dataset:
             for part, file in enumerate(sorted(self.folder(name).iterdir()) * COPIES):
                 os.link(file, self._file(f"{name}-x{COPIES}", part=part))
 
-    def _is_loaded(self, server: Server) -> bool:
-        # The view is made last.
-        return subprocess.run(server.client("SELECT 1 FROM lineitem_x10 LIMIT 0"), capture_output=True).returncode == 0
-
     def _load(self, server: Server) -> None:
-        admin = type(server)(server.own_database)
-        admin.sql(f"DROP DATABASE IF EXISTS {self.name}")
-        admin.sql(f"CREATE DATABASE {self.name}")
+        server.recreate_database()
         for table in (LINEITEM, ARTICLES, ATTACHMENTS):
             server.create(table.name, table)
-            server.load(table.name, self._file(table.name))
+            server.load(table.name, table, self._file(table.name))
             server.settle(table.name)
         server.sql("CREATE TABLE copies (copy INT)")
         server.sql(f"INSERT INTO copies VALUES {', '.join(f'({copy})' for copy in range(COPIES))}")

@@ -1,8 +1,9 @@
 // The floor of an import: runs each SELECT on a connection of its own, over the server's bulk protocol, and drops the
-// rows. Prints how many there were.
+// rows. Prints how many there were. It naps as ladle's readers do, for without that it would be the slower.
 
 #include <libpq-fe.h>
 #include <mysql.h>
+#include <sqlite3.h>
 
 #include <cstdint>
 #include <cstdio>
@@ -13,6 +14,8 @@
 #include <string_view>
 #include <vector>
 
+#include "db/socket.h"
+
 namespace {
 
 struct Address {
@@ -20,11 +23,13 @@ struct Address {
   const char* port;
   const char* user;
   const char* database;
+  bool uses_tls;
 };
 
 std::int64_t DrainPostgres(const Address& address, const std::string& query) {
   const char* const keys[] = {"host", "port", "user", "dbname", "sslmode", "gssencmode", nullptr};
-  const char* const values[] = {address.host, address.port, address.user, address.database, "disable", "disable"};
+  const char* const tls = address.uses_tls ? "require" : "disable";
+  const char* const values[] = {address.host, address.port, address.user, address.database, tls, "disable"};
   const std::unique_ptr<PGconn, decltype(&PQfinish)> connection(PQconnectdbParams(keys, values, 0), PQfinish);
   const auto expect = [&](PGresult* result, ExecStatusType status) {
     std::unique_ptr<PGresult, decltype(&PQclear)> owned(result, PQclear);
@@ -34,7 +39,8 @@ std::int64_t DrainPostgres(const Address& address, const std::string& query) {
 
   expect(PQexec(connection.get(), ("COPY (" + query + ") TO STDOUT (FORMAT binary)").c_str()), PGRES_COPY_OUT);
   char* row = nullptr;
-  while (PQgetCopyData(connection.get(), &row, /*async=*/0) > 0) PQfreemem(row);
+  ladle::Socket socket(PQsocket(connection.get()));
+  for (int size = 0; (size = PQgetCopyData(connection.get(), &row, /*async=*/0)) > 0; PQfreemem(row)) socket.pace(size);
   return std::stoll(PQcmdTuples(expect(PQgetResult(connection.get()), PGRES_COMMAND_OK).get()));
 }
 
@@ -42,8 +48,9 @@ std::int64_t DrainMySql(const Address& address, const std::string& query) {
   const std::unique_ptr<MYSQL, decltype(&mysql_close)> connection(mysql_init(nullptr), mysql_close);
   // Verifying the server, which is the default, would turn TLS on.
   const my_bool off = 0;
+  const my_bool tls = address.uses_tls ? 1 : 0;
   mysql_options(connection.get(), MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &off);
-  mysql_options(connection.get(), MYSQL_OPT_SSL_ENFORCE, &off);
+  mysql_options(connection.get(), MYSQL_OPT_SSL_ENFORCE, &tls);
   mysql_options(connection.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
   if (mysql_real_connect(connection.get(), address.host, address.user, "", address.database, std::stoi(address.port),
                          nullptr, 0) == nullptr) {
@@ -56,25 +63,47 @@ std::int64_t DrainMySql(const Address& address, const std::string& query) {
       mysql_stmt_execute(statement.get()) != 0) {
     throw std::runtime_error(mysql_stmt_error(statement.get()));
   }
-  // With no result buffers bound, a fetch reads the row's packet and decodes nothing.
+  ladle::Socket socket(mysql_get_socket(connection.get()));
+  for (std::int64_t rows = 0;; ++rows) {
+    const unsigned long size = mysql_net_read_packet(connection.get());
+    if (size == packet_error) throw std::runtime_error(mysql_error(connection.get()));
+    if (connection->net.read_pos[0] != 0) {
+      connection->status = MYSQL_STATUS_READY;
+      return rows;
+    }
+    socket.pace(size);
+  }
+}
+
+std::int64_t DrainSqlite(const Address& address, const std::string& query) {
+  sqlite3* opened = nullptr;
+  sqlite3_open_v2(address.database, &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
+  const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection(opened, sqlite3_close);
+  sqlite3_stmt* prepared = nullptr;
+  sqlite3_prepare_v2(opened, query.c_str(), -1, &prepared, nullptr);
+  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement(prepared, sqlite3_finalize);
   std::int64_t rows = 0;
   int status = 0;
-  while ((status = mysql_stmt_fetch(statement.get())) == 0) ++rows;
-  if (status != MYSQL_NO_DATA) throw std::runtime_error(mysql_stmt_error(statement.get()));
+  while ((status = sqlite3_step(prepared)) == SQLITE_ROW) ++rows;
+  if (status != SQLITE_DONE) throw std::runtime_error(sqlite3_errmsg(opened));
   return rows;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  constexpr int kFirstQuery = 6;
+  constexpr int kFirstQuery = 7;
   const std::string_view server = argc > kFirstQuery ? argv[1] : "";
-  if (server != "postgres" && server != "mysql") {
-    std::fputs("usage: ladle-drain postgres|mysql HOST PORT USER DATABASE SELECT...\n", stderr);
+  if (server != "postgres" && server != "mysql" && server != "sqlite") {
+    std::fputs("usage: ladle-drain postgres|mysql|sqlite HOST PORT USER DATABASE tls|plain SELECT...\n", stderr);
     return 1;
   }
-  const Address address{.host = argv[2], .port = argv[3], .user = argv[4], .database = argv[5]};
-  const auto drain = server == "postgres" ? DrainPostgres : DrainMySql;
+  const Address address{.host = argv[2],
+                        .port = argv[3],
+                        .user = argv[4],
+                        .database = argv[5],
+                        .uses_tls = std::string_view(argv[6]) == "tls"};
+  const auto drain = server == "postgres" ? DrainPostgres : (server == "mysql" ? DrainMySql : DrainSqlite);
   mysql_library_init(0, nullptr, nullptr);  // Not thread-safe, so it cannot be left to mysql_init.
 
   try {

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .cells import Measurement, Target
-from .servers import Server
+from .servers import MariaDb, MySql, Postgres
 
-PEER_PACKAGES = ("duckdb", "connectorx", "sling-linux-amd64", "pyspark", "pyarrow")
+PEER_PACKAGES = ("duckdb", "polars", "connectorx", "sling-linux-amd64", "pyspark", "pyarrow")
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -34,13 +34,12 @@ def target_table(targets: Sequence[Target], results: Mapping[str, Measurement]) 
     for target in targets:
         if (value := target.value(results)) is not None:
             verdict = "met" if value <= target.at_most else "missed"
-            rows.append(
-                [target.name, f"{value:.3f}" if target.baselines else f"{value:.0f}", f"{target.at_most:.3g}", verdict]
-            )
+            rows.append([target.name, f"{value:.3g}", f"{target.at_most:.3g}", verdict])
     return table(rows)
 
 
-def setting(scale: float, repeat: int, servers: Sequence[Server]) -> str:
+def setting(scale: float, repeat: int) -> str:
+    servers = [kind(kind.own_database) for kind in (Postgres, MySql, MariaDb)]
     processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1]
     machine = " of ".join([f"{len(os.sched_getaffinity(0))} cores", *processors])
     programs = [

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 DELIMITER = "|"
+HIVE_TYPES = {"TEXT": "STRING", "DOUBLE PRECISION": "DOUBLE", "BYTEA": "BINARY"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,8 @@ class Table:
         return f"SELECT COUNT(*), SUM({self.key}), SUM(LENGTH({self.text_column})) FROM {source}"
 
     def hive_columns(self) -> str:
-        return ", ".join(f"{name} {'STRING' if 'CHAR' in kind else kind}" for name, kind in self.columns.items())
+        kinds = ("STRING" if "CHAR" in kind else HIVE_TYPES.get(kind, kind) for kind in self.columns.values())
+        return ", ".join(f"{name} {kind}" for name, kind in zip(self.columns, kinds, strict=True))
 
 
 LINEITEM = Table(

@@ -9,10 +9,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from statistics import median_low
 
 from .cells import Cell, CellError, Measurement
 from .places import OUTPUT, PROGRAMS, REPOSITORY, SCRATCH
 from .servers import HOST
+
+SHORT_SECONDS = 0.3
 
 
 @contextmanager
@@ -47,6 +50,14 @@ def scratch() -> Iterator[None]:
 
 
 def measure(cell: Cell, peer_seconds: float) -> Measurement:
+    """A short cell is at the mercy of a single hiccup, so it counts as the median of three runs."""
+    first = measure_once(cell, peer_seconds)
+    if first.wall >= SHORT_SECONDS:
+        return first
+    return median_low([first, measure_once(cell, peer_seconds), measure_once(cell, peer_seconds)])
+
+
+def measure_once(cell: Cell, peer_seconds: float) -> Measurement:
     usage, log, printed = (SCRATCH / name for name in ("usage", "log", "printed"))
     # A child's peak memory starts at its parent's, so the parent must be smaller than this process.
     timer = [PROGRAMS / "time", "--quiet", "--format=%U %S %M", f"--output={usage}"]
@@ -66,6 +77,9 @@ def measure(cell: Cell, peer_seconds: float) -> Measurement:
         if not stopped:
             if status != 0:
                 raise CellError("\n".join([f"exit status {status}", *log.read_text().splitlines()[-8:]]))
-            cell.check(printed.read_text())
+            try:
+                cell.check(printed.read_text())
+            except Exception as error:  # Each reader has errors of its own.
+                raise CellError(f"the check failed: {error}") from error
         user, system, kibibytes = map(float, usage.read_text().split())
     return Measurement(wall, user + system, kibibytes / 1024, stopped)

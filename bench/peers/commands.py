@@ -1,7 +1,8 @@
-"""The command line of each peer."""
+"""The command line of each peer but DuckDB."""
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -38,34 +39,22 @@ def python(job: str, *args: object) -> list[object]:
     return [sys.executable, "-m", f"bench.peers.{job}_job", *args]
 
 
-def duckdb_copy(source: str, file_format: str) -> str:
-    dialect = f"csv, HEADER false, DELIMITER '{DELIMITER}'" if file_format == "text" else file_format
-    return f"COPY (FROM {source}) TO '{OUTPUT}' (FORMAT {dialect}, PER_THREAD_OUTPUT)"
+def in_turn(*steps: Sequence[object]) -> list[object]:
+    return ["sh", "-c", " && ".join(shlex.join(map(str, step)) for step in steps)]
 
 
-def duckdb_attached(server: Server, statements: str) -> list[object]:
-    address = f"host={HOST} port={server.port} user={server.user}"
-    address += {"postgres": " sslmode=disable dbname=", "mysql": " ssl_mode=disabled database="}[server.name]
-    attach = f"ATTACH '{address}{server.database}' AS source (TYPE {server.name}, READ_ONLY)"
-    return python("duckdb", f"{attach}; {statements}", f"{server.name}_scanner")
-
-
-def duckdb_import(server: Server, table: Table, file_format: str) -> list[object]:
-    return duckdb_attached(server, duckdb_copy(f"source.{table.name}", file_format))
-
-
-def duckdb_import_all(server: Server, tables: list[str]) -> list[object]:
-    return duckdb_attached(
-        server, "; ".join(f"COPY source.{name} TO '{OUTPUT / name}' (FORMAT parquet)" for name in tables)
-    )
+def together(first: Sequence[object], second: Sequence[object]) -> list[object]:
+    return ["sh", "-c", f"{shlex.join(map(str, first))} & {shlex.join(map(str, second))} && wait $!"]
 
 
 def connectorx_import_all(server: Server, tables: list[str]) -> list[object]:
     return python("connectorx_tables", server.uri, OUTPUT, *tables)
 
 
-def connectorx_import(server: Server, table: Table) -> list[object]:
-    return python("connectorx", server.uri, table.name, table.key, OUTPUT / "rows")
+def connectorx_import(
+    server: Server, table: Table, file_format: str = "parquet", codec: str = "snappy"
+) -> list[object]:
+    return python("connectorx", server.uri, table.name, table.key, OUTPUT / "rows", file_format, codec)
 
 
 def sling_import(server: Server, table: Table) -> list[object]:
@@ -88,15 +77,17 @@ def spark(read: Options, write: Options, cluster: Sequence[str] = LOCAL_SPARK) -
 
 
 def spark_jdbc(server: Server, table: str) -> Options:
-    url = server.jdbc_url + JDBC_PROPERTIES[server.name]
+    url = server.jdbc_url + JDBC_PROPERTIES[server.protocol]
     return {"format": "jdbc", "url": url, "user": server.user, "dbtable": table, "numPartitions": 2}
 
 
-def spark_import(server: Server, table: Table, cluster: Sequence[str] = LOCAL_SPARK) -> list[object]:
+def spark_import(
+    server: Server, table: Table, cluster: Sequence[str] = LOCAL_SPARK, write: Options | None = None
+) -> list[object]:
     low, high = server.key_range(table)
     ranges = {"partitionColumn": table.key, "lowerBound": low, "upperBound": high}
     read = spark_jdbc(server, table.name) | ranges | {"fetchsize": FETCH_SIZES[server.name]}
-    return spark(read, {"format": "parquet", "path": str(OUTPUT)}, cluster)
+    return spark(read, {"format": "parquet", "path": str(OUTPUT)} | (write or {}), cluster)
 
 
 def spark_export(server: Server, parquet: Path, table: str) -> list[object]:

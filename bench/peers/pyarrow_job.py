@@ -1,4 +1,4 @@
-"""Converts lineitem with pyarrow. Arguments: `text-to-orc` or `orc-to-text`, the source file and the target file."""
+"""Arguments: `orc-to-parquet`, or for lineitem `text-to-orc` or `orc-to-text`; the source; the target."""
 
 import sys
 
@@ -20,6 +20,12 @@ if job == "text-to-orc":
         pa.csv.ConvertOptions(column_types=types),
     )
     pa.orc.write_table(rows, target, compression="snappy")
+elif job == "orc-to-parquet":
+    import pyarrow.dataset
+
+    parquet = pa.dataset.ParquetFileFormat()
+    options = parquet.make_write_options(compression="snappy")
+    pa.dataset.write_dataset(pa.dataset.dataset(source, format="orc"), target, format=parquet, file_options=options)
 else:
     options = pa.csv.WriteOptions(include_header=False, delimiter=DELIMITER, quoting_style="none")
     pa.csv.write_csv(pa.orc.read_table(source), target, options)

@@ -1,13 +1,12 @@
 """A database of many small tables, where the cost of each table decides."""
 
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..cells import Cell, Suite, Target, files_hold
 from ..dataset import Dataset
 from ..digest import of_table
-from ..peers import commands
+from ..peers import commands, duckdb_commands
 from ..places import LADLE, OUTPUT
 from ..servers import Server
 from ..tables import LINEITEM
@@ -22,15 +21,13 @@ def define_server(suite: Suite, large: Server, dataset: Dataset) -> None:
 
     @contextmanager
     def loaded() -> Iterator[None]:
-        admin = type(large)(large.own_database)
-        if subprocess.run(server.client(f"SELECT 1 FROM {TABLES[-1]}"), capture_output=True).returncode != 0:
-            admin.sql(f"DROP DATABASE IF EXISTS {server.database}")
-            admin.sql(f"CREATE DATABASE {server.database}")
+        if not server.has(TABLES[-1]):
+            server.recreate_database()
             rows = dataset.directory / "small.txt"
             rows.write_text("".join("|".join(row) + "\n" for row in large.sql(ROWS)))
             for name in TABLES:
                 server.create(name, LINEITEM)
-                server.load(name, rows)
+                server.load(name, LINEITEM, rows)
         yield
 
     def check(output: str) -> None:
@@ -42,7 +39,7 @@ def define_server(suite: Suite, large: Server, dataset: Dataset) -> None:
     ladle = suite.add(Cell(f"{prefix}/ladle", command, check, loaded))
     peers = [
         suite.add(Cell(f"{prefix}/{name}", peer(server, TABLES), check, loaded, is_peer=True))
-        for name, peer in (("duckdb", commands.duckdb_import_all), ("connectorx", commands.connectorx_import_all))
+        for name, peer in (("duckdb", duckdb_commands.import_all), ("connectorx", commands.connectorx_import_all))
     ]
     suite.targets.append(Target(f"{ladle.name}: wall time over the best peer's", "wall", [ladle], peers, 0.5))
 

@@ -4,25 +4,33 @@ from pathlib import Path
 
 from ..cells import Cell, Suite, files_hold
 from ..dataset import COPIES, Dataset
-from ..peers import commands
+from ..peers import commands, duckdb_commands
 from ..places import LADLE, OUTPUT
-from ..tables import DELIMITER, LINEITEM
+from ..tables import DELIMITER, LINEITEM, Table
 
 STORAGE = {
     "text": f"ROW FORMAT DELIMITED FIELDS TERMINATED BY '{DELIMITER}' STORED AS TEXTFILE",
     "orc": "STORED AS ORC",
     "parquet": "STORED AS PARQUET",
+    "avro": "STORED AS AVRO",
 }
 
 
-def ladle(folder: Path, source: str, target: str) -> list[object]:
-    columns = LINEITEM.hive_columns()
-    statements = [
-        f"CREATE EXTERNAL TABLE original ({columns}) {STORAGE[source]} LOCATION '{folder}'",
-        f"CREATE TABLE converted ({columns}) {STORAGE[target]}",
-        "INSERT INTO converted SELECT * FROM original",
-    ]
+def external(name: str, table: Table, folder: Path, file_format: str) -> str:
+    return f"CREATE EXTERNAL TABLE {name} ({table.hive_columns()}) {STORAGE[file_format]} LOCATION '{folder}'"
+
+
+def sql(*statements: str) -> list[object]:
+    """On a new embedded cluster, whose tables lie in OUTPUT/warehouse."""
     return [LADLE, "sql", "--cluster", OUTPUT, "-e", "; ".join(statements)]
+
+
+def ladle(folder: Path, source: str, target: str, table: Table = LINEITEM) -> list[object]:
+    return sql(
+        external("original", table, folder, source),
+        f"CREATE TABLE converted ({table.hive_columns()}) {STORAGE[target]}",
+        "INSERT INTO converted SELECT * FROM original",
+    )
 
 
 def define(suite: Suite, dataset: Dataset) -> None:
@@ -50,10 +58,9 @@ def define(suite: Suite, dataset: Dataset) -> None:
     spark = commands.spark(read, {"format": "orc", "path": str(OUTPUT)})
     suite.bound_time(to_orc, 1 / 7, peer("spark", "text", "orc", spark))
 
-    reader = f"read_csv('{text}/*', delim = '{DELIMITER}', columns = {LINEITEM.columns}, auto_detect = false)"
-    duckdb = commands.python("duckdb", commands.duckdb_copy(reader, "parquet"))
+    duckdb = duckdb_commands.run(duckdb_commands.copy(duckdb_commands.scan(text, "text", LINEITEM), "parquet"))
     suite.bound_time(ours(text, "text", "parquet"), 1 / 1.25, peer("duckdb", "text", "parquet", duckdb))
 
     suite.bound_time(ours(orc, "orc", "text"), 1 / 2, pyarrow(orc, "orc", "text"))
 
-    ours(dataset.folder(f"lineitem-x{COPIES}"), "text", "orc", COPIES)
+    suite.bound_growth(ours(dataset.folder(f"lineitem-x{COPIES}"), "text", "orc", COPIES), to_orc)

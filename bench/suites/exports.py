@@ -1,6 +1,5 @@
 """Files to a database, against the server's own loader and Spark."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,7 +33,7 @@ class Exports:
         def with_table() -> Iterator[None]:
             server.create(TABLE, LINEITEM, keyed=copies == 1)
             if stale:
-                server.load(TABLE, self.dataset.folder("stale") / "part-0")
+                server.load(TABLE, LINEITEM, self.dataset.folder("stale") / "part-0")
             server.settle(TABLE)
             try:
                 if not local_infile:
@@ -56,8 +55,7 @@ class Exports:
 
     def loaders(self) -> list[object]:
         files = sorted(self.dataset.folder("export").iterdir())
-        first, second = (shlex.join(self.server.loader(TABLE, file)) for file in files)
-        return ["sh", "-c", f"{first} & {second} && wait $!"]
+        return commands.together(*(self.server.loader(TABLE, LINEITEM, file) for file in files))
 
 
 def define(suite: Suite, dataset: Dataset) -> None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from ..cells import Cell, Suite, Target, files_hold, require_equal
 from ..dataset import COPIES, Dataset
 from ..digest import Digest
-from ..peers import commands
-from ..places import DRAIN, LADLE, OUTPUT
-from ..servers import HOST, Server
+from ..peers import commands, duckdb_commands
+from ..places import LADLE, OUTPUT
+from ..servers import Server
 from ..tables import ARTICLES, ATTACHMENTS, DELIMITER, LINEITEM, Table
 
 FORMAT_FLAGS = {
@@ -45,7 +45,7 @@ class Imports:
         queries = server.halves(self.table) if connections == 2 else [f"SELECT * FROM {self.table.name}"]
         return Cell(
             f"{self.prefix}/drain-m{connections}",
-            [DRAIN, server.name, HOST, server.port, server.user, server.database, *queries],
+            server.drain(queries),
             lambda printed: require_equal(int(printed), self.expected.rows),
             around=self._warmed,
         )
@@ -66,11 +66,11 @@ class Imports:
         source = self.server, self.table
         return {
             "text": [
-                self.peer("duckdb", "text", commands.duckdb_import(*source, "text")),
+                self.peer("duckdb", "text", duckdb_commands.import_table(*source, "text")),
                 self.peer("sling", "text", commands.sling_import(*source)),
             ],
             "parquet": [
-                self.peer("duckdb", "parquet", commands.duckdb_import(*source, "parquet")),
+                self.peer("duckdb", "parquet", duckdb_commands.import_table(*source, "parquet")),
                 self.peer("connectorx", "parquet", commands.connectorx_import(*source)),
                 self.peer("spark", "parquet", commands.spark_import(*source)),
             ],

@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from ..cells import Cell, Suite, files_hold, require_equal
 from ..dataset import Dataset
-from ..peers import commands
+from ..peers import commands, duckdb_commands
 from ..places import LADLE, OUTPUT, SCRATCH, SERVICES
 from ..tables import DELIMITER, LINEITEM
 from .hadoop import run
@@ -108,7 +108,7 @@ def verification_cells(suite: Suite, dataset: Dataset) -> None:
     ours = suite.add(Cell("verify/lineitem/ladle", verify, check_ours, with_parquet))
     one, other = (f"FROM read_parquet('{path}')" for path in (parquet / "part-0", copy))
     differences = f"({one} EXCEPT ALL {other}) UNION ALL ({other} EXCEPT ALL {one})"
-    duckdb = commands.python("duckdb", f"COPY (SELECT count(*) FROM ({differences})) TO '{surplus}' (HEADER false)")
+    duckdb = duckdb_commands.run(f"COPY (SELECT count(*) FROM ({differences})) TO '{surplus}' (HEADER false)")
     theirs = suite.add(Cell("verify/lineitem/duckdb", duckdb, check_theirs, with_parquet, is_peer=True))
     suite.bound_time(ours, 1 / 1.5, theirs)
     suite.bound_memory(ours)

@@ -1,0 +1,126 @@
+"""`INSERT ... SELECT *` from one format into another, and merges."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..cells import Cell, Suite, files_hold
+from ..peers import commands, duckdb_commands
+from ..places import LADLE, OUTPUT
+from ..suites import conversions
+from ..tables import Table
+from . import floors
+from .inputs import Inputs
+from .shapes import BLOBS, EVENTS, PARTITIONS, SHAPES, TENTH, Shape
+
+Commands = Mapping[str, Sequence[object]]
+WITHOUT_STORE = replace(EVENTS.table, columns={k: v for k, v in EVENTS.table.columns.items() if k != "store"})
+BY_STORE = f"({WITHOUT_STORE.hive_columns()}) PARTITIONED BY (store INT) STORED AS PARQUET"
+
+
+def polars(query: str, target: str, **tables: tuple[Path, str, Table]) -> list[object]:
+    scans = {name: [file_format, f"{folder}/*", table.columns] for name, (folder, file_format, table) in tables.items()}
+    return commands.python(
+        "polars", json.dumps({"tables": scans, "query": query, "format": target, "path": f"{OUTPUT}/rows"})
+    )
+
+
+def partitioned_table(folder: Path) -> list[str]:
+    return [f"CREATE EXTERNAL TABLE original {BY_STORE} LOCATION '{folder}'", "MSCK REPAIR TABLE original"]
+
+
+class Conversions:
+    def __init__(self, suite: Suite, inputs: Inputs) -> None:
+        self.suite = suite
+        self.inputs = inputs
+
+    def contest(self, name: str, shape: Shape, target: str, ours: list[object], peers: Commands, folder: Path) -> Cell:
+        expected = self.inputs.expected(shape)
+        cell = Cell(name, ours, files_hold(expected, target, shape.table, "warehouse"))
+        theirs = {
+            peer: Cell(peer, command, files_hold(expected, target, shape.table)) for peer, command in peers.items()
+        }
+        return self.suite.contest(cell, theirs, floors.plain_copy(folder))
+
+    def convert(self, shape: Shape, source: str, target: str, form: str = "") -> Cell:
+        folder, table = self.inputs.folder(shape, form or source), shape.table
+        scan = duckdb_commands.scan(folder, source, table)
+        if source == "orc":
+            peers = {"pyarrow": commands.python("pyarrow", "orc-to-parquet", folder, OUTPUT / "rows")}
+        elif target == "orc":
+            peers = {"duckdb": duckdb_commands.to_orc(scan, "")}
+        else:
+            setup = [duckdb_commands.load("avro")] if source == "avro" else []
+            peers = {"duckdb": duckdb_commands.run(*setup, duckdb_commands.copy(scan, target))}
+            if "avro" not in (source, target):
+                peers["polars"] = polars("SELECT * FROM t", target, t=(folder, source, table))
+        ours = conversions.ladle(folder, source, target, table)
+        return self.contest(f"convert/{shape.name}/{form or source}-to-{target}", shape, target, ours, peers, folder)
+
+    def into_partitions(self, shape: Shape, count: int) -> Cell:
+        folder = self.inputs.folder(shape, "parquet")
+        rows = f"SELECT {', '.join(WITHOUT_STORE.columns)}, store" + (
+            f" % {count} AS store" if count < PARTITIONS else ""
+        )
+        ours = conversions.sql(
+            conversions.external("original", shape.table, folder, "parquet"),
+            f"CREATE TABLE converted {BY_STORE}",
+            f"INSERT INTO converted PARTITION (store) {rows} FROM original",
+        )
+        source = f"({rows} FROM {duckdb_commands.scan(folder, 'parquet', shape.table)})"
+        peer = duckdb_commands.run(duckdb_commands.copy(source, "parquet", "", "PARTITION_BY store"))
+        name, floor = f"convert/{shape.name}/parquet-to-partitions", self.inputs.folder(shape, "partitions")
+        return self.contest(name, shape, "parquet", ours, {"duckdb": peer}, floor)
+
+    def from_partitions(self, shape: Shape) -> Cell:
+        folder = self.inputs.folder(shape, "partitions")
+        ours = conversions.sql(
+            *partitioned_table(folder), "CREATE TABLE converted STORED AS PARQUET AS SELECT * FROM original"
+        )
+        peer = duckdb_commands.run(duckdb_commands.copy(f"read_parquet('{folder}/*/*')", "parquet"))
+        return self.contest(
+            f"convert/{shape.name}/partitions-to-parquet", shape, "parquet", ours, {"duckdb": peer}, folder
+        )
+
+    def merge(self, new_shape: Shape) -> None:
+        """The new rows have the keys of the first old ones."""
+        old, new = (self.inputs.folder(shape, "parquet") for shape in (EVENTS, new_shape))
+        ours = [LADLE, "merge", "--onto", old, "--new-data", new, "--merge-key", "id", "--target-dir", OUTPUT / "rows"]
+        cell = Cell(
+            f"merge/events/{new_shape.name}", ours, files_hold(self.inputs.expected(EVENTS), "parquet", EVENTS.table)
+        )
+        query = "SELECT * FROM {old} AS o ANTI JOIN {new} AS n USING (id) UNION ALL SELECT * FROM {new}"
+        scans = {
+            side: duckdb_commands.scan(folder, "parquet", EVENTS.table) for side, folder in (("old", old), ("new", new))
+        }
+        peers = {
+            "duckdb": duckdb_commands.run(duckdb_commands.copy(f"({query.format(**scans)})", "parquet")),
+            "polars": polars(
+                query.format(old="a", new="b"),
+                "parquet",
+                a=(old, "parquet", EVENTS.table),
+                b=(new, "parquet", EVENTS.table),
+            ),
+        }
+        self.suite.contest(cell, peers, floors.plain_copy(old))
+
+
+def define(suite: Suite, inputs: Inputs) -> None:
+    jobs = Conversions(suite, inputs)
+    for shape in SHAPES:
+        if shape is BLOBS:  # Each program spells them differently in text.
+            jobs.convert(shape, "parquet", "orc")
+        else:
+            jobs.convert(shape, "text", "parquet")
+            jobs.convert(shape, "parquet", "text")
+    for file_format in ("orc", "avro"):
+        jobs.convert(EVENTS, "parquet", file_format)
+        jobs.convert(EVENTS, file_format, "parquet")
+    jobs.convert(EVENTS, "text", "parquet", "gzip")
+    for source in ("text", "parquet"):
+        suite.bound_growth(*(jobs.convert(shape, source, "parquet", f"{source}-files") for shape in (EVENTS, TENTH)))
+    suite.bound_growth(jobs.into_partitions(EVENTS, PARTITIONS), jobs.into_partitions(TENTH, PARTITIONS // 10))
+    suite.bound_growth(jobs.from_partitions(EVENTS), jobs.from_partitions(TENTH))
+    for new_shape in (TENTH, EVENTS):
+        jobs.merge(new_shape)
