@@ -43,6 +43,7 @@ RecordDescription describe_bare_text(const Arguments& arguments, const Manifest*
     fail("{} is text with no manifest; name its columns with --columns, or pass what codegen writes as --jar-file",
          file.location.to_string());
   }
+  if (arguments.has("csv")) description.written = TextDialect::csv();
   return description;
 }
 
@@ -161,7 +162,7 @@ const Tool& merge_tool() {
           "--new-data DIR --onto DIR --target-dir DIR --merge-key COLUMN [FLAGS]\n\nExamples:\n"
           "  ladle merge --new-data /raw/orders_today --onto /raw/orders --target-dir /raw/orders_merged \\\n"
           "      --merge-key id",
-      .groups = {&flags, &text_flags(), &loss_flags()},
+      .groups = {&flags, &text_flags(), &text_input_flags(), &loss_flags()},
       .run = run_merge,
       .can_rehearse = true};
   return tool;

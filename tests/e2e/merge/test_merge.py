@@ -59,6 +59,12 @@ def test_text_with_no_manifest_passes_through(ladle):
     assert not Path("out/.ladle").exists()
 
 
+def test_text_that_people_saved(ladle):
+    sides('Report\nid,s\n"1",a\n2,"é,b"\n'.encode("latin-1"), "Report\r\nid,s\r\n1,c\r\n")
+    ladle.run(BARE, "--csv", "--header", "--skip-lines", 1, "--input-encoding", "ISO-8859-1")
+    assert files.text() == '2,"é,b"\n1,c\n'
+
+
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
