@@ -93,8 +93,11 @@ bool Journal::try_atomically() {
 void Journal::save() const {
   nlohmann::json steps = nlohmann::json::array();
   for (const Step& step : steps_) steps.push_back({{"from", step.from}, {"to", step.to}, {"retires", step.retires}});
-  const nlohmann::json journal = {
-      {"format_version", kFormatVersion}, {"steps", steps}, {"action", action_}, {"user_files", user_file_versions_}};
+  const nlohmann::json journal = {{"format_version", kFormatVersion},
+                                  {"staging", staging_.path()},
+                                  {"steps", steps},
+                                  {"action", action_},
+                                  {"user_files", user_file_versions_}};
   const Location draft = staging_ / "journal.draft";
   draft.write_new(journal.dump());
   FileSystem& files = staging_.file_system();
@@ -111,12 +114,40 @@ Journal Journal::load(const Location& staging) {
   if (json.at("format_version") != kFormatVersion) {
     fail("a newer ladle left unfinished work in {}; run that version on this target", staging.to_string());
   }
+  if (const std::string origin = json.value("staging", staging.path()); origin != staging.path()) {
+    fail("{} is a copy of a job's unfinished work in {}; let ladle finish that there, and copy the directory again",
+         staging.to_string(), origin);
+  }
   for (const auto& step : json.at("steps"))
     journal.steps_.push_back({step.at("from"), step.at("to"), step.at("retires")});
   journal.action_ = json.at("action");
   journal.user_file_versions_ = json.at("user_files");
   journal.is_resumed_ = true;
   return journal;
+}
+
+void Journal::confine_to(const Location& root) {
+  bounds_ = root;
+  for (const Step& step : steps_) require_confined(step);
+}
+
+// Asked again at each step, since an earlier one may have moved a link into its way.
+void Journal::require_confined(const Step& step) const {
+  if (!bounds_) return;
+  const auto is_inside = [&](const std::string& path) {
+    const Location given = staging_.with_path(path);
+    const Location real = given.parent().canonical() / given.name();
+    const bool is_proof = real.parent() == staging_.parent() && real.name().starts_with(kStagingPrefix);
+    return given.path() == path && (bounds_->contains(real) || staging_.contains(real) || is_proof);
+  };
+  // A user's file moves only if its size and time are as the journal says, which a stranger does not know.
+  const bool is_users = user_file_versions_.contains(step.from) && staging_.file_system().renames_atomically();
+  if ((is_users || is_inside(step.from)) && is_inside(step.to)) return;
+  fail(
+      "the unfinished job in {} would move {} to {}, outside {}. If that is a table's directory, run a statement on "
+      "the "
+      "table; otherwise remove the former",
+      staging_.to_string(), step.from, step.to, bounds_->to_string());
 }
 
 void Journal::erase() const {
@@ -133,6 +164,7 @@ void Journal::roll_forward() const {
     // Its holder may already have seen the proof and removed it.
     if (is_resumed_ && step.from == (staging_ / kProofName).path() && !files.stat(step.from)) continue;
     if (is_overtaken(step)) continue;
+    require_confined(step);
     files.make_directories(staging_.with_path(step.to).parent().path());
     files.rename(step.from, step.to);
   }
@@ -174,7 +206,9 @@ void Journal::copy_back() const {
 
 void Journal::discard_retired() const {
   for (const Step& step : steps_) {
-    if (step.retires) staging_.file_system().discard(step.to, step.from);
+    if (!step.retires) continue;
+    require_confined(step);
+    staging_.file_system().discard(step.to, step.from);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class Journal {
   void save() const;
   static bool is_saved_in(const Location& staging);
   static Journal load(const Location& staging);
+  // A journal may have come with the directory, from anyone. After this, a step that leaves `root` is refused.
+  void confine_to(const Location& root);
   void erase() const;
 
   // Both pass over the steps that are already as they should be.
@@ -54,8 +57,10 @@ class Journal {
   void copy_back() const;
   void sync_parents() const;
   bool is_overtaken(const Step& step) const;
+  void require_confined(const Step& step) const;
 
   Location staging_;
+  std::optional<Location> bounds_;
   std::vector<Step> steps_;
   std::string action_;
   std::map<std::string, std::string> user_file_versions_;  // By the `from` of a step.

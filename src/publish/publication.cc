@@ -28,7 +28,7 @@ std::vector<Location> stagings_of(const Location& root) {
     if (const auto info = directory.stat(); !info || !info->is_directory) continue;
     const std::string prefix = staging_prefix(root, inside);
     for (const std::string& name : directory.file_system().list_names(directory.path(), prefix)) {
-      found.push_back(directory / name);
+      if (const Location staging = directory / name; staging.canonical() == staging) found.push_back(staging);
     }
   }
   return found;
@@ -66,7 +66,9 @@ void settle_dead_jobs(const Location& root, const Publication::Finisher& finishe
     }
     if (!claim) fail("another user's job died while publishing {}; rerun it as that user", root.to_string());
     log::info(kLogger, "Finishing a job that died while publishing {}", root.to_string());
-    const Journal journal = Journal::load(staging);
+    Journal journal = Journal::load(staging);
+    // Only a table's partitions may lie elsewhere.
+    if (!finisher) journal.confine_to(root);
     journal.roll_forward();
     if (!journal.action().empty()) {
       if (!finisher) continue;
@@ -113,6 +115,8 @@ Publication::Publication(const Location& root, Finisher finisher)
   staging_.make_directories();
   claim_ = files.try_claim(staging_.path());
   if (!claim_) fail("cannot lock {}", staging_.to_string());
+  // A partition may be open to all, and closed only by the table's directory around it.
+  if (is_directory && !inside && finisher_) files.copy_access(root_.path(), staging_.path());
 }
 
 Publication::~Publication() {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -94,6 +95,21 @@ TEST_F(Publishing, IsUndoneIfItsActionFails) {
   }
   EXPECT_EQ(contents_of(scratch.location()), (Contents{{"target", "/"}}));
   EXPECT_EQ(contents_of(target), (Contents{{"a", "old"}}));
+}
+
+TEST_F(Publishing, ClosesStagingAsATablesDirectoryIsClosed) {
+  (target / "k=1").make_directories();
+  std::filesystem::permissions(target.path(), std::filesystem::perms::owner_all);
+  Publication publication(target, [](const std::string&) {});
+  EXPECT_EQ(publication.stage_for(target / "k=1").parent().stat()->mode, 0700U);
+}
+
+TEST_F(Publishing, RefusesAJournalThatWasCopied) {
+  die_after(0);
+  const Location copy = scratch / "copy";
+  std::filesystem::copy(target.path(), copy.path(), std::filesystem::copy_options::recursive);
+  EXPECT_THAT(error_of([&] { Publication::recover(copy, [](const std::string&) {}); }), HasSubstr("is a copy"));
+  EXPECT_EQ((target / "a").read_all(), "old");
 }
 
 TEST_F(Publishing, SparesALiveJobsStaging) {

@@ -1,5 +1,6 @@
 """Nothing in a directory that ladle is given makes it write or delete elsewhere."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from harness import files
 from harness.commands import exporting, importing
 from harness.hive import Hive
+
+STAGING = ".ladle-staging-self-0"
 
 
 @pytest.fixture
@@ -67,3 +70,54 @@ def test_a_manifests_names_lead_nowhere(ladle, hive, sqlite, outside):
     merging = ["--incremental", "append", "--check-column", "id", "--merge-key", "id"]
     ladle.fail(importing(sqlite), merging).mentions("leads outside")
     ladle.run(importing(sqlite), "--delete-target-dir")
+
+
+def plant_journal(directory: Path, *steps: tuple[Path, Path, bool], version: int = 1) -> Path:
+    staging = directory.resolve() / STAGING
+    listed = [{"from": str(source), "to": str(target), "retires": retires} for source, target, retires in steps]
+    journal = {"format_version": version, "steps": listed, "action": "", "user_files": {}}
+    files.write(staging / "journal.json", json.dumps(journal))
+    files.write(staging / "claim", "")
+    files.write(staging / "new", "2\n")
+    return staging
+
+
+@pytest.mark.parametrize("way", ["write", "take", "discard", "link", "link moved first", "dots after a link"])
+def test_a_journal_leads_nowhere(ladle, sqlite, outside, way):
+    given = files.write("in/rows", "1\n").parent.resolve()
+    staging = given / STAGING
+    steps = {
+        "write": [(staging / "new", outside / "new", False)],
+        "take": [(outside / "precious", staging / "old", True)],
+        "discard": [(given / "gone", outside / "precious", True)],
+        "link": [(staging / "new", staging / "link/new", False)],
+        "link moved first": [(staging / "link", given / "link", False), (staging / "new", given / "link/new", False)],
+        "dots after a link": [(staging / "new", staging / "link/../outside/new", False)],
+    }[way]
+    (plant_journal(given, *steps) / "link").symlink_to(outside)
+    sqlite.create("id INT")
+    ladle.fail(exporting(sqlite)).mentions(STAGING, "outside")
+
+
+def test_a_dump_with_a_journal_is_refused(hive, dump, outside):
+    plant_journal(dump, (outside / "precious", dump / STAGING / "old", True))
+    hive.fail("IMPORT EXTERNAL TABLE u FROM 'dump'").mentions(STAGING)
+
+
+def test_a_link_is_not_taken_for_staging(ladle, sqlite, outside):
+    (files.write("in/rows", "1\n").parent / STAGING).symlink_to(outside)
+    sqlite.create("id INT")
+    ladle.run(exporting(sqlite))
+
+
+def test_a_journal_of_version_1_is_finished_and_a_newer_one_left_untouched(ladle, sqlite):
+    given = files.write("in/rows", "1\n").parent.resolve()
+    step = (given / STAGING / "new", given / "more", False)
+    sqlite.create("id INT")
+    plant_journal(given, step, version=2)
+    before = files.tree(given)
+    ladle.fail(exporting(sqlite)).mentions("newer ladle")
+    assert files.tree(given) == before
+    plant_journal(given, step)
+    ladle.run(exporting(sqlite))
+    assert sqlite.contents() == [(1,), (2,)]
