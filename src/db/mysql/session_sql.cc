@@ -45,13 +45,29 @@ int current_offset_seconds(Connection& connection) {
 }
 
 bool has_transactions(Connection& connection, const TableInfo& table) {
+  if (table.is_view) return view_has_transactions(connection, table.sql_name);
   const Column text{.type = arrow::utf8()};
   const std::string query = fmt::format(
       "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) "
       "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
       connection.literal(text, table.schema_and_name.first), connection.literal(text, table.schema_and_name.second));
-  // A view has no engine.
-  return connection.execute(query).scalar().value_or(table.is_view ? "YES" : "NO") == "YES";
+  return connection.execute(query).scalar() == "YES";
+}
+
+// The user may not see which tables lie behind a view. But outside autocommit, only an engine with transactions starts
+// one when it is read, and within one SET TRANSACTION fails.
+bool view_has_transactions(Connection& connection, const std::string& sql_name) {
+  connection.execute("SET autocommit = 0");
+  connection.execute(fmt::format("SELECT 1 FROM {} LIMIT 0", sql_name));
+  bool has_started = false;
+  try {
+    connection.execute("SET TRANSACTION READ WRITE");
+  } catch (const DatabaseError&) {
+    has_started = true;
+  }
+  connection.execute("ROLLBACK");
+  connection.execute("SET autocommit = 1");
+  return has_started;
 }
 
 void prepare_load(Connection& connection, bool has_siblings) {

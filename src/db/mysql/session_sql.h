@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/time_zone.h"
@@ -24,7 +25,9 @@ void start_snapshot(Connection& connection);
 void require_whole_result(Connection& connection);
 TimeZone find_session_zone(Connection& connection);
 int current_offset_seconds(Connection& connection);
+// Call these two outside a transaction.
 bool has_transactions(Connection& connection, const TableInfo& table);
+bool view_has_transactions(Connection& connection, const std::string& sql_name);
 // For the transaction that follows.
 void prepare_load(Connection& connection, bool has_siblings);
 

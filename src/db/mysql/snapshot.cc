@@ -37,7 +37,10 @@ std::vector<std::string> tables_to_lock(MysqlConnection& connection, const std::
                              connection.quote_text(database), join(std::vector(names.begin(), names.end()), ", ")))
              .rows) {
       if (table[2] && table[3] != "YES") fail("{} is stored by {}, which has no snapshots", *table[1], *table[2]);
-      tables.push_back(fmt::format("{}.{} READ", connection.quote_name(*table[0]), connection.quote_name(*table[1])));
+      const std::string name = connection.quote_name(*table[0]) + "." + connection.quote_name(*table[1]);
+      if (!table[2] && !mysql::view_has_transactions(connection, name))
+        fail("the tables behind the view {} have no snapshots", *table[1]);
+      tables.push_back(name + " READ");
     }
   }
   return tables;

@@ -193,3 +193,16 @@ def test_replicas_behind_one_address_are_not_mixed(ladle, mysql, mariadb):
         mariadb.execute(f"DROP DATABASE {mysql.name}")
     assert "different servers" in result.stderr
     assert sorted(files.lines("out")) == sorted(f"{n},0" for n in range(1, 2001))
+
+
+@pytest.mark.parametrize("engine", ["MyISAM", "InnoDB"])
+def test_a_view_is_only_as_safe_as_its_table(ladle, mysql_family, engine):
+    mysql_family.execute(f"CREATE TABLE base (id INT) ENGINE = {engine}", "CREATE VIEW t AS SELECT id FROM base")
+    write_input(*map(str, files.up_to(500)))
+    if engine == "MyISAM":
+        ladle.fail(exporting(mysql_family)).mentions("transactions")
+        assert mysql_family.count() == 0
+    ladle.run(exporting(mysql_family), ["--lossy", "transactions"] * (engine == "MyISAM"))
+    result = ladle.run(importing(mysql_family), "--split-by", "id", "-m", 2)
+    assert ("no snapshots" in result.stderr) == (engine == "MyISAM")
+    assert files.ids() == files.up_to(500)
