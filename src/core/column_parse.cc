@@ -137,10 +137,14 @@ ArrayPtr ValueParser::parse_all(std::span<const Field> fields, const ProblemRepo
       break;
     case arrow::Type::DATE32:
       fill([&](Field field, int64_t row) {
-        const auto day = parse_iso_date(field);
-        if (day) out.set(row, *day);
-        return day.has_value();
+        int32_t days = 0;
+        if (!parse_iso_date(field, days)) return false;
+        out.set(row, days);
+        return true;
       });
+      break;
+    case arrow::Type::DOUBLE:
+      fill([&](Field field, int64_t row) { return store_float<double>(field, row, out) == Parsed::exact; });
       break;
     case arrow::Type::STRING:
       fill([&](Field field, int64_t row) {
@@ -177,6 +181,9 @@ Parsed ValueParser::store_decimal(std::string_view text, int64_t row, ColumnBuil
 
 void ValueParser::store_time(std::string_view text, int64_t row, ColumnBuilder& out,
                              const ProblemReporter& reporter) const {
+  if (int32_t days = 0; id_ == arrow::Type::DATE32 && parse_iso_date(text, days)) return out.set(row, days);
+  if (int64_t micros = 0; id_ == arrow::Type::TIMESTAMP && !zone_ && parse_iso_timestamp(text, micros))
+    return out.set(row, micros);
   const auto time = parse_date_time(text);
   if (!time) return report_invalid(text, "is not a valid", row, out, reporter);
   if (time->offset_seconds && !zone_) {

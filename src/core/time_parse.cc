@@ -22,7 +22,7 @@ class Scanner {
 
  private:
   std::optional<int32_t> date() {
-    if (const auto day = parse_iso_date(rest_.substr(0, 10))) {
+    if (int32_t day = 0; parse_iso_date(rest_.substr(0, 10), day)) {
       rest_.remove_prefix(10);
       return day;
     }
@@ -128,33 +128,8 @@ class Scanner {
   bool ok_ = true;
 };
 
-// The common case: exactly yyyy-mm-dd hh:mm:ss, and up to six more digits after a point.
-std::optional<int64_t> parse_iso_timestamp(std::string_view text) {
-  constexpr size_t kPoint = 19;
-  if (text.size() < kPoint || text.size() > kPoint + 7 || text[10] != ' ' || text[13] != ':' || text[16] != ':')
-    return std::nullopt;
-  bool is_valid = text.size() == kPoint || (text[kPoint] == '.' && text.size() > kPoint + 1);
-  const auto digit = [&](size_t index) {
-    const int value = static_cast<uint8_t>(text[index] - '0');
-    is_valid &= value < 10;
-    return value;
-  };
-  const int hour = digit(11) * 10 + digit(12);
-  const int minute = digit(14) * 10 + digit(15);
-  const int second = digit(17) * 10 + digit(18);
-  int micros = 0;
-  for (size_t i = kPoint + 1; i < kPoint + 7; ++i) micros = micros * 10 + (i < text.size() ? digit(i) : 0);
-  const auto day = parse_iso_date(text.substr(0, 10));
-  if (!is_valid || !day || hour > 23 || minute > 59 || second > 59) return std::nullopt;
-  return *day * kMicrosPerDay + micros_of_day(hour, minute, second) + micros;
-}
-
 }  // namespace
 
-std::optional<DateTimeText> parse_date_time(std::string_view text) {
-  if (const auto day = parse_iso_date(text)) return DateTimeText{.micros = *day * kMicrosPerDay};
-  if (const auto micros = parse_iso_timestamp(text)) return DateTimeText{.micros = *micros};
-  return Scanner(text).date_time();
-}
+std::optional<DateTimeText> parse_date_time(std::string_view text) { return Scanner(text).date_time(); }
 
 }  // namespace ladle

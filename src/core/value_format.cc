@@ -135,7 +135,22 @@ void append_json(std::string& out, const arrow::ArrayData& array, int64_t row) {
 
 char* format_float(char* out, float value) { return format_java_float(out, value); }
 
-char* format_float(char* out, double value) { return format_java_float(out, value); }
+char* format_float(char* out, double value) {
+  // Many doubles were typed in as short decimals. One of up to 15 digits that gives the value back is its shortest
+  // form.
+  constexpr auto kUnit = static_cast<double>(kEightDigitLimit);
+  const double magnitude = std::abs(value);
+  if (!(magnitude >= 1e-3 && magnitude < 1e7)) return format_java_float(out, value);
+  const auto unscaled = static_cast<uint64_t>(std::rint(magnitude * kUnit));
+  if (static_cast<double>(unscaled) / kUnit != magnitude) return format_java_float(out, value);
+  if (value < 0) *out++ = '-';
+  out = format_leading_digits(out, eight_digits(unscaled / kEightDigitLimit), 8);
+  *out++ = '.';
+  const uint64_t fraction = eight_digits(unscaled % kEightDigitLimit);
+  const uint64_t text = fraction | kEightZeros;
+  std::memcpy(out, &text, sizeof(text));
+  return out + 8 - std::countl_zero(fraction | 1) / 8;
+}
 
 char* format_any_decimal(char* out, Int128 unscaled, int scale) {
   constexpr int kDigitsIn64Bits = 19;

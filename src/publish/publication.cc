@@ -8,8 +8,10 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/log.h"
+#include "core/parallel.h"
 #include "formats/data_file.h"
 #include "publish/unknown_outcome.h"
+#include "storage/copy.h"
 
 namespace ladle {
 namespace {
@@ -164,7 +166,7 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
   Journal journal(staging_);
   plan(journal);
   if (proof_mark_) journal.move(staging_ / kProofName, *proof_mark_);
-  for (const Location& directory : staged_) files.sync_directory(directory.path());
+  parallel_for(staged_.size(), kParallelFiles, [&](size_t i) { files.sync_directory(staged_[i].path()); });
 
   bool is_journaled = false;
   try {

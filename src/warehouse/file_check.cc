@@ -83,10 +83,13 @@ bool hive_parses(const Column& written, const Column& column) {
 // Stops at the faults that would show in every row.
 void check_first_row(const InputFile& file, FileSource& source, const HiveTable& table, Losses& losses) {
   if (source.split_count() == 0) return;
-  const size_t fields = file.spec.format->open_scan(file.location, file.size, file.spec)->field_count();
   const Columns& columns = source.columns();
+  const auto is_short = [&] {
+    return file.spec.format->open_scan(file.location, file.size, file.spec)->field_count() < columns.size();
+  };
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (source.supplies(i) || fields < columns.size()) continue;
+    if (source.supplies(i)) continue;
+    if (is_short()) break;
     fail("{} has other columns than table {}, whose column {} would read as NULL", file.location.to_string(),
          table.name.to_string(), columns[i].name);
   }
@@ -95,7 +98,7 @@ void check_first_row(const InputFile& file, FileSource& source, const HiveTable&
   const Problem& problem = batch->problems.front();
   const bool is_misshapen = problem.row == 0 && problem.loss == Loss::fields && problem.column.empty();
   // A short row is only a problem if another delimiter fits.
-  if (is_misshapen && (fields < columns.size() || !losses.accept(Loss::fields))) {
+  if (is_misshapen && (is_short() || !losses.accept(Loss::fields))) {
     fail("{}: {}", batch->locate(0).to_string(), problem.reason);
   }
 }

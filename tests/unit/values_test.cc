@@ -53,6 +53,17 @@ TEST(Floats, ReadBackBitForBit) {
   EXPECT_TRUE(rc::check([&](uint32_t bits) { round_trips(std::bit_cast<float>(bits)); }));
 }
 
+TEST(Floats, ThatAreShortDecimalsPrintAsTyped) {
+  EXPECT_TRUE(rc::check([](int64_t draw) {
+    const int scale = *rc::gen::inRange(1, 10).as("scale");
+    const int64_t unscaled = draw % static_cast<int64_t>(kPowersOfTen[std::min(scale + 7, 15)]);
+    std::string typed = formatted([&](char* out) { return format_decimal(out, unscaled, scale); });
+    while (typed.ends_with('0') && !typed.ends_with(".0")) typed.pop_back();
+    RC_PRE(std::abs(std::stod(typed)) >= 1e-3);
+    RC_ASSERT(java(std::stod(typed)) == typed);
+  }));
+}
+
 TEST(Decimals, SurviveTextAndPostgresBinary) {
   EXPECT_TRUE(rc::check([](int64_t high, uint64_t low) {
     const int precision = *rc::gen::inRange(1, 39).as("precision");
@@ -75,8 +86,11 @@ TEST(Timestamps, ReadBackInEveryYear) {
   EXPECT_TRUE(rc::check([](uint64_t draw) {
     const int64_t micros =
         kFirstDay * kMicrosPerDay + static_cast<int64_t>(draw % ((kLastDay - kFirstDay + 1) * kMicrosPerDay));
-    const auto parsed = parse_date_time(formatted([&](char* out) { return format_timestamp(out, micros); }));
+    const std::string text = formatted([&](char* out) { return format_timestamp(out, micros); });
+    const auto parsed = parse_date_time(text);
     RC_ASSERT(parsed && parsed->micros == micros);
+    int64_t quickly = 0;
+    RC_ASSERT(parse_iso_timestamp(text, quickly) && quickly == micros);
   }));
 }
 
@@ -87,7 +101,8 @@ TEST(Dates, AreReadInEachUnambiguousSpelling) {
   }
   for (const char* text : {"03/04/2021", "21-03-04", "2021-02-30", "2021-03-04 24:00:00", "2021-03-04x", "",
                            "2021-03-04 10:60:00", "2021-03-04 10:00:00.", "2021-03-04 10:00:00.1x"}) {
-    EXPECT_FALSE(parse_date_time(text)) << text;
+    int64_t micros = 0;
+    EXPECT_FALSE(parse_date_time(text) || parse_iso_timestamp(text, micros)) << text;
   }
 }
 
