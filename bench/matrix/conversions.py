@@ -1,14 +1,16 @@
 """`INSERT ... SELECT *` from one format into another, and merges."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..cells import Cell, Suite, files_hold
+from ..cells import Cell, Suite, files_hold, require_equal
 from ..peers import commands, duckdb_commands
 from ..places import LADLE, OUTPUT
 from ..suites import conversions
+from ..suites.hadoop import run
 from ..tables import Table
 from . import floors
 from .inputs import Inputs
@@ -30,17 +32,29 @@ def partitioned_table(folder: Path) -> list[str]:
     return [f"CREATE EXTERNAL TABLE original {BY_STORE} LOCATION '{folder}'", "MSCK REPAIR TABLE original"]
 
 
+def on_tables(name: str, definitions: Sequence[str], statement: str, check: Callable[[str], None]) -> Cell:
+    """Users' tables exist before they move rows, so the definitions are not timed."""
+
+    @contextmanager
+    def defined() -> Iterator[None]:
+        run(*conversions.sql(*definitions))
+        yield
+
+    return Cell(name, conversions.sql(statement), check, defined)
+
+
 class Conversions:
     def __init__(self, suite: Suite, inputs: Inputs) -> None:
         self.suite = suite
         self.inputs = inputs
 
-    def contest(self, name: str, shape: Shape, target: str, ours: list[object], peers: Commands, folder: Path) -> Cell:
+    def contest(self, name: str, shape: Shape, target: str, script: list[str], peers: Commands, folder: Path) -> Cell:
         expected = self.inputs.expected(shape)
-        cell = Cell(name, ours, files_hold(expected, target, shape.table, "warehouse"))
-        theirs = {
-            peer: Cell(peer, command, files_hold(expected, target, shape.table)) for peer, command in peers.items()
-        }
+        *definitions, statement = script
+        check = files_hold(expected, target, shape.table, "warehouse")
+        cell = on_tables(f"convert/{shape.name}/{name}", definitions, statement, check)
+        check = files_hold(expected, target, shape.table)
+        theirs = {peer: Cell(peer, command, check) for peer, command in peers.items()}
         return self.suite.contest(cell, theirs, floors.plain_copy(folder))
 
     def convert(self, shape: Shape, source: str, target: str, form: str = "") -> Cell:
@@ -55,33 +69,40 @@ class Conversions:
             peers = {"duckdb": duckdb_commands.run(*setup, duckdb_commands.copy(scan, target))}
             if "avro" not in (source, target):
                 peers["polars"] = polars("SELECT * FROM t", target, t=(folder, source, table))
-        ours = conversions.ladle(folder, source, target, table)
-        return self.contest(f"convert/{shape.name}/{form or source}-to-{target}", shape, target, ours, peers, folder)
+        script = conversions.script(folder, source, target, table)
+        return self.contest(f"{form or source}-to-{target}", shape, target, script, peers, folder)
 
     def into_partitions(self, shape: Shape, count: int) -> Cell:
         folder = self.inputs.folder(shape, "parquet")
-        rows = f"SELECT {', '.join(WITHOUT_STORE.columns)}, store" + (
-            f" % {count} AS store" if count < PARTITIONS else ""
-        )
-        ours = conversions.sql(
+        key = f"store % {count} AS store" if count < PARTITIONS else "store"
+        rows = f"SELECT {', '.join(WITHOUT_STORE.columns)}, {key}"
+        script = [
             conversions.external("original", shape.table, folder, "parquet"),
             f"CREATE TABLE converted {BY_STORE}",
             f"INSERT INTO converted PARTITION (store) {rows} FROM original",
-        )
+        ]
         source = f"({rows} FROM {duckdb_commands.scan(folder, 'parquet', shape.table)})"
         peer = duckdb_commands.run(duckdb_commands.copy(source, "parquet", "", "PARTITION_BY store"))
-        name, floor = f"convert/{shape.name}/parquet-to-partitions", self.inputs.folder(shape, "partitions")
-        return self.contest(name, shape, "parquet", ours, {"duckdb": peer}, floor)
+        result = self.inputs.folder(shape, "partitions")
+        return self.contest("parquet-to-partitions", shape, "parquet", script, {"duckdb": peer}, result)
 
     def from_partitions(self, shape: Shape) -> Cell:
         folder = self.inputs.folder(shape, "partitions")
-        ours = conversions.sql(
-            *partitioned_table(folder), "CREATE TABLE converted STORED AS PARQUET AS SELECT * FROM original"
-        )
+        script = [*partitioned_table(folder), "CREATE TABLE converted STORED AS PARQUET AS SELECT * FROM original"]
         peer = duckdb_commands.run(duckdb_commands.copy(f"read_parquet('{folder}/*/*')", "parquet"))
-        return self.contest(
-            f"convert/{shape.name}/partitions-to-parquet", shape, "parquet", ours, {"duckdb": peer}, folder
-        )
+        return self.contest("partitions-to-parquet", shape, "parquet", script, {"duckdb": peer}, folder)
+
+    def definition(self, shape: Shape, form: str) -> Cell:
+        """Defining a table checks each of its files, which no peer does."""
+        folder = self.inputs.folder(shape, form)
+        plain_table = [conversions.external("original", shape.table, folder, "parquet")]
+
+        def check(_: str) -> None:
+            counted = run(*conversions.sql("SELECT count(*) FROM original"))
+            require_equal(int(counted), self.inputs.expected(shape).rows)
+
+        command = conversions.sql(*(partitioned_table(folder) if form == "partitions" else plain_table))
+        return self.suite.contest(Cell(f"define/{shape.name}/{form}", command, check), {}, floors.plain_read(folder))
 
     def merge(self, new_shape: Shape) -> None:
         """The new rows have the keys of the first old ones."""
@@ -122,5 +143,7 @@ def define(suite: Suite, inputs: Inputs) -> None:
         suite.bound_growth(*(jobs.convert(shape, source, "parquet", f"{source}-files") for shape in (EVENTS, TENTH)))
     suite.bound_growth(jobs.into_partitions(EVENTS, PARTITIONS), jobs.into_partitions(TENTH, PARTITIONS // 10))
     suite.bound_growth(jobs.from_partitions(EVENTS), jobs.from_partitions(TENTH))
+    for form in ("parquet-files", "partitions"):
+        suite.bound_growth(jobs.definition(EVENTS, form), jobs.definition(TENTH, form))
     for new_shape in (TENTH, EVENTS):
         jobs.merge(new_shape)

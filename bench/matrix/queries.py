@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from ..cells import Cell, Suite, files_hold, require_equal
 from ..digest import Digest, open_duckdb
@@ -12,7 +13,7 @@ from ..peers import duckdb_commands
 from ..places import LADLE, OUTPUT, SCRATCH
 from ..suites import conversions
 from . import floors
-from .conversions import polars
+from .conversions import on_tables, polars
 from .inputs import Inputs
 from .shapes import BLOBS, DECIMALS, EVENTS, PROSE, SPARSE, TENTH, WIDE, Shape
 
@@ -29,21 +30,21 @@ def query(suite: Suite, inputs: Inputs, name: str, source: str) -> None:
     tables = {shape.name: (inputs.folder(shape, source), source, shape.table) for shape in (EVENTS, TENTH)}
     views = [f"CREATE VIEW {view} AS FROM {duckdb_commands.scan(*files)}" for view, files in tables.items()]
 
-    def check(printed: str) -> None:
+    def check(folder: str, printed: str) -> None:
         with open_duckdb() as connection:
             statements = "; ".join([*views, EVENTS.table.digest_query(f"({QUERIES[name]})")])
             expected = Digest(*connection.execute(statements).fetchone())
-        files_hold(expected, "parquet", EVENTS.table, "warehouse" if (OUTPUT / "warehouse").exists() else ".")(printed)
+        files_hold(expected, "parquet", EVENTS.table, folder)(printed)
 
-    ours = conversions.sql(
-        *(conversions.external(view, table, folder, source) for view, (folder, _, table) in tables.items()),
-        f"CREATE TABLE result STORED AS PARQUET AS {QUERIES[name]}",
-    )
-    peers = {
+    definitions = [conversions.external(view, table, folder, source) for view, (folder, _, table) in tables.items()]
+    statement = f"CREATE TABLE result STORED AS PARQUET AS {QUERIES[name]}"
+    ours = on_tables(f"query/{source}/{name}", definitions, statement, partial(check, "warehouse"))
+    commands = {
         "duckdb": duckdb_commands.run(*views, f"COPY ({QUERIES[name]}) TO '{OUTPUT}/rows' (FORMAT parquet)"),
         "polars": polars(QUERIES[name], "parquet", **tables),
     }
-    suite.contest(Cell(f"query/{source}/{name}", ours, check), peers, floors.plain_read(inputs.folder(EVENTS, source)))
+    peers = {peer: Cell(peer, command, partial(check, ".")) for peer, command in commands.items()}
+    suite.contest(ours, peers, floors.plain_read(inputs.folder(EVENTS, source)))
 
 
 def verify(suite: Suite, inputs: Inputs, shape: Shape, *, from_database: bool = False) -> None:

@@ -25,12 +25,16 @@ def sql(*statements: str) -> list[object]:
     return [LADLE, "sql", "--cluster", OUTPUT, "-e", "; ".join(statements)]
 
 
-def ladle(folder: Path, source: str, target: str, table: Table = LINEITEM) -> list[object]:
-    return sql(
+def script(folder: Path, source: str, target: str, table: Table) -> list[str]:
+    return [
         external("original", table, folder, source),
         f"CREATE TABLE converted ({table.hive_columns()}) {STORAGE[target]}",
         "INSERT INTO converted SELECT * FROM original",
-    )
+    ]
+
+
+def ladle(folder: Path, source: str, target: str) -> list[object]:
+    return sql(*script(folder, source, target, LINEITEM))
 
 
 def define(suite: Suite, dataset: Dataset) -> None:
