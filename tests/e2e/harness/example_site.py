@@ -94,11 +94,9 @@ class Site:
         """On a terminal, at which each prompt for the password is answered."""
         with Terminal() as terminal:
             job = terminal.start(self._ladle, "-euc", script, program=SHELL, streams=())
-            answered = 0
-            while job.running:
-                wait_until(lambda seen=answered: terminal.shown.count("Enter password") > seen or not job.running)
+            for answered in range(script.split().count("-P")):
+                wait_until(lambda seen=answered: terminal.shown.count("Enter password") > seen, job)
                 terminal.type(f"{LDAP_PASSWORD}\n")
-                answered += 1
             result = job.wait()
         assert result.status == status, f"{script}\n{result.stdout}{result.stderr}"
         return result.stdout + "".join(re.findall(r"^\S+ \S+ (ERROR .*\n)", result.stderr, re.MULTILINE))
