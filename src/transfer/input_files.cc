@@ -41,6 +41,8 @@ class Lister {
     for (const Location& match : matches) {
       if (match != pattern && (is_hidden(match.name()) || is_lzo_index(match.name()))) continue;
       if (match != pattern) recover_around(match);
+      // An append is several renames, of which the listing must see all or none.
+      const auto lease = Publication::recover(match);
       const auto info = match.stat();
       if (!info) fail("{} vanished while it was being listed", match.to_string());
       std::vector<PartitionValue> partition;
