@@ -52,6 +52,10 @@ std::string exception_in(const std::string& name, std::string_view message) {
       if (message.find(inner) != std::string_view::npos) return inner;
     }
     if (message.find("Name node is in safe mode") != std::string_view::npos) return "SafeModeException";
+    // A NameNode that has just started answers before its DataNodes have reported.
+    for (const char* too_early : {"Failed to find datanode", "No active nodes contain this block"}) {
+      if (message.starts_with(too_early)) return "RetriableException";
+    }
     if (message.starts_with("Permission denied")) return "AccessControlException";
   }
   return name;
