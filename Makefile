@@ -11,6 +11,11 @@ PREFIX ?= /usr/local
 LINT := $(ENVS)/lint/bin
 # clang-tidy takes one source at a time, and reads neither GCC's precompiled headers nor its module flags.
 PLAIN_UNITS := -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_CXX_SCAN_FOR_MODULES=OFF
+THREADED_TESTS := $(patsubst %,tests/e2e/%.py, \
+    $(addprefix import/test_,all_tables bad_rows interruption progress snapshot validation) \
+    $(addprefix export/test_,all_or_nothing commit_window rejects validation) \
+    sql/test_insert merge/test_merge warehouse/test_dynamic_partitions fs/test_copying_files \
+    migrate/test_migrate migrate/test_verify cluster/test_hdfs_faults)
 CXX_FILES = $(shell find src tests bench -name '*.cc' -o -name '*.h')
 
 # $(call build,PRESET,TARGETS)
@@ -19,7 +24,7 @@ $(TOOLCHAIN) cmake --preset $(1) --log-level=WARNING
 $(TOOLCHAIN) cmake --build --preset $(1) --target $(2)
 endef
 
-.PHONY: ladle demo package install conda-package test test-unit test-e2e soak test-install test-sanitize fuzz lint format bench services services-stop
+.PHONY: ladle demo package install conda-package test test-unit test-e2e soak test-install test-sanitize test-threads fuzz lint format bench services services-stop
 .NOTPARALLEL:
 
 ladle: env-build
@@ -62,6 +67,12 @@ test-install: env-test
 test-sanitize: env-build
 	$(call build,sanitize,ladle-unit-tests)
 	build/sanitize/bin/ladle-unit-tests --gtest_brief=1
+
+# The libraries are not built for ThreadSanitizer, which would take their own atomics for races.
+test-threads: env-build env-services env-test
+	$(call build,threads,ladle)
+	LADLE=build/threads/bin/ladle TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
+	    $(SERVICES) run "$(ENVS)/test/bin/python" -m pytest -q $(or $(ARGS),$(THREADED_TESTS))
 
 # ARGS is the seconds for each fuzzer, then any names: make fuzz ARGS='600 text sql'
 fuzz: env-build env-lint env-services

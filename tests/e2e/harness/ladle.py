@@ -88,6 +88,7 @@ class Ladle:
             "LADLE_CLUSTER": str(cluster),
             "TZ": "UTC",
             "AWS_EC2_METADATA_DISABLED": "true",
+            "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""),
         }
         self._jobs: list[Job] = []
 
