@@ -131,6 +131,18 @@ INSTANTIATE_TEST_SUITE_P(All, FormatContract,
                                          FormatSpec{.format = &orc_format()},
                                          FormatSpec{.format = &orc_format(), .codec = Codec::none}));
 
+TEST(Parquet, SizesABatchByWhatItsDictionaryStandsFor) {
+  const ScratchDirectory scratch;
+  const FormatSpec spec{.format = &parquet_format()};
+  Table table;
+  table.add("string", Texts(1000, std::string(30'000, 'x')));
+  ASSERT_TRUE(write(scratch / "data", spec, table));
+  const auto scan = spec.format->open_scan(scratch / "data", 0, spec);
+  Losses losses;
+  const auto reader = scan->read(scan->split(1).front(), {.fields = {0}, .columns = table.columns}, losses);
+  EXPECT_EQ(reader->next().value_or(Batch()).rows, 8);
+}
+
 TEST(Orc, RefusesAMapWithANullKey) {
   const ScratchDirectory scratch;
   const FormatSpec spec{.format = &orc_format()};

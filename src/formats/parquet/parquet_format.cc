@@ -6,6 +6,8 @@
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
@@ -81,6 +83,24 @@ void report_dropped_nanos(const arrow::ArrayData& micros, const arrow::ArrayData
   }
 }
 
+// A row group's size counts a string in a dictionary once, but a batch holds it for each row. Only a large dictionary
+// is worth reading for that.
+int64_t dictionary_bytes_per_row(parquet::RowGroupReader& group, const std::vector<int>& leaves) {
+  constexpr int64_t kLeastStoredBytes = 256;
+  int64_t bytes = 0;
+  for (const int leaf : leaves) {
+    const auto chunk = group.metadata()->ColumnChunk(leaf);
+    if (chunk->type() != parquet::Type::BYTE_ARRAY || !chunk->has_dictionary_page() ||
+        std::max<int64_t>(chunk->data_page_offset(), 0) - kLeastStoredBytes < chunk->dictionary_page_offset()) {
+      continue;
+    }
+    const auto pages = group.GetColumnPageReader(leaf);
+    if (const auto page = pages->NextPage(); page && page->type() == parquet::PageType::DICTIONARY_PAGE)
+      bytes += page->size() / std::max(static_cast<const parquet::DictionaryPage&>(*page).num_values(), 1);
+  }
+  return bytes;
+}
+
 struct ParquetFile {
   Location location;
   std::shared_ptr<parquet::FileMetaData> metadata;
@@ -120,7 +140,6 @@ class ParquetReader final : public BatchReader {
       const auto group = file_->metadata->RowGroup(index);
       bytes_per_row = std::max(bytes_per_row, group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1));
     }
-    const int64_t batch_rows = rows_per_batch(request_, bytes_per_row);
     std::vector<int> leaves;
     std::vector<int> int96_leaves;
     for (const size_t index : request_.fields) {
@@ -128,7 +147,10 @@ class ParquetReader final : public BatchReader {
       leaves.insert(leaves.end(), field.leaves.begin(), field.leaves.end());
       if (field.has_int96) int96_leaves.insert(int96_leaves.end(), field.leaves.begin(), field.leaves.end());
     }
-    reader_ = file_->open(batch_rows);
+    reader_ = file_->open(1);
+    bytes_per_row += dictionary_bytes_per_row(*reader_->parquet_reader()->RowGroup(groups.front()), leaves);
+    const int64_t batch_rows = rows_per_batch(request_, bytes_per_row);
+    reader_->set_batch_size(batch_rows);
     batches_ = unwrap(reader_->GetRecordBatchReader(groups, leaves));
     if (int96_leaves.empty()) return;
     nanos_reader_ = file_->open(batch_rows, arrow::TimeUnit::NANO);
