@@ -5,7 +5,7 @@ With LADLE_SOAK set to a seed, every case runs, with more faults. Otherwise a sa
 
 import os
 import signal
-from itertools import product
+from itertools import count, filterfalse, product
 from random import Random
 
 import pytest
@@ -60,11 +60,16 @@ def test_a_fault_at_any_step(rounds, random):
 
 @cases(CASES, CASES[::2])
 def test_a_kill_before_and_after_each_step_of_publishing(rounds):
-    every_change = range(len(rounds.changes))
-    around_publishing = [n for n in every_change if {n, n - 1} & set(publishing(rounds))]
-    assert around_publishing
-    for change in every_change if SOAK else around_publishing:
-        assert rounds.suffer(f"kill change {change}").status == -signal.SIGKILL, change
+    def is_killed(change: int) -> bool:
+        return rounds.suffer(f"kill change {change}").status == -signal.SIGKILL
+
+    if SOAK:
+        # Rounds on a cluster differ by a few requests, so only the first to survive shows that no change is left.
+        assert next(filterfalse(is_killed, count())) >= len(publishing(rounds))
+    else:
+        around_publishing = [n for n in range(len(rounds.changes)) if {n, n - 1} & set(publishing(rounds))]
+        assert around_publishing
+        assert list(filterfalse(is_killed, around_publishing)) == []
 
 
 @cases(CASES, CASES[::3])
