@@ -25,6 +25,8 @@ constexpr std::string_view kLogger = "mapreduce.ExportJobBase";
 
 // A batch is one statement and one savepoint, so it is large enough for those to cost little.
 constexpr int64_t kBatchBytes = 4 << 20;
+// Less is loaded before more connections would have opened, and then commits as one.
+constexpr int64_t kLeastBytesToShare = 256 << 10;
 
 const FlagGroup& export_flags() {
   static const FlagGroup group{
@@ -132,12 +134,13 @@ void run_export(Invocation& invocation) {
   check_export_flags(arguments);
   const auto spark = open_engine(invocation, "export " + arguments.text("table"), {"update-key", "call"});
   Throttle throttle(rows_per_second(arguments));
-  const ExportRequest request = read_request(invocation, throttle);
+  ExportRequest request = read_request(invocation, throttle);
   std::optional<HiveTable> table;
   std::vector<InputFile> files =
       uses_warehouse_table(arguments) ? list_files_of_table(invocation, table) : list_files(invocation);
   int64_t bytes = 0;
   for (const InputFile& file : files) bytes += file.size;
+  if (bytes < kLeastBytesToShare && !arguments.has("num-mappers")) request.writers = 1;
 
   TableExport job(request, invocation.losses());
   log::info(kLogger, "Beginning export of {}", request.table + request.procedure);

@@ -25,7 +25,7 @@
 namespace ladle {
 namespace {
 
-constexpr int64_t kGatheredBytes = 192 << 20;  // By all workers together.
+constexpr int64_t kGatheredBytes = 128 << 20;  // By all workers together.
 constexpr int64_t kMostBytesPerWorker = 48 << 20;
 constexpr size_t kMostFinalWriters = 6;       // Each holds a stripe or row group.
 constexpr int64_t kBytesPerFile = 1LL << 30;  // Of spilled rows; a larger partition is shared between writers.

@@ -24,6 +24,13 @@ def test_they_take_few_round_trips(ladle, server):
     assert relay.replies < FILES / 3
 
 
+def test_a_small_input_is_one_transaction_by_default(ladle, postgres):
+    postgres.create("id INT PRIMARY KEY, n INT")
+    write_text_files()
+    ladle.run(exporting(postgres))
+    assert postgres.rows("SELECT COUNT(*), COUNT(DISTINCT xmin::text) FROM t") == [(2 * FILES, 1)]
+
+
 @pytest.mark.parametrize("line", ["9999,tall", "1,1"], ids=["refused by ladle", "refused by the server"])
 def test_a_bad_row_is_named_by_its_own_file_and_line(ladle, postgres, line):
     postgres.create("id INT PRIMARY KEY, n INT")
