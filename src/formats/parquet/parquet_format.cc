@@ -84,13 +84,17 @@ void report_dropped_nanos(const arrow::ArrayData& micros, const arrow::ArrayData
 }
 
 // A row group's size counts a string in a dictionary once, but a batch holds it for each row. Only a large dictionary
-// is worth reading for that.
-int64_t dictionary_bytes_per_row(parquet::RowGroupReader& group, const std::vector<int>& leaves) {
+// is worth reading for that, and only if `batch_rows` copies of it could matter.
+int64_t dictionary_bytes_per_row(parquet::RowGroupReader& group, const std::vector<int>& leaves, int64_t batch_rows) {
   constexpr int64_t kLeastStoredBytes = 256;
+  constexpr int64_t kHarmlessBytes = 4 << 20;
+  const int64_t copies = std::min(batch_rows, group.metadata()->num_rows());
+  if (copies <= 1) return 0;
   int64_t bytes = 0;
   for (const int leaf : leaves) {
     const auto chunk = group.metadata()->ColumnChunk(leaf);
     if (chunk->type() != parquet::Type::BYTE_ARRAY || !chunk->has_dictionary_page() ||
+        chunk->total_uncompressed_size() < kHarmlessBytes / copies ||
         std::max<int64_t>(chunk->data_page_offset(), 0) - kLeastStoredBytes < chunk->dictionary_page_offset()) {
       continue;
     }
@@ -148,7 +152,8 @@ class ParquetReader final : public BatchReader {
       if (field.has_int96) int96_leaves.insert(int96_leaves.end(), field.leaves.begin(), field.leaves.end());
     }
     reader_ = file_->open(1);
-    bytes_per_row += dictionary_bytes_per_row(*reader_->parquet_reader()->RowGroup(groups.front()), leaves);
+    bytes_per_row += dictionary_bytes_per_row(*reader_->parquet_reader()->RowGroup(groups.front()), leaves,
+                                              rows_per_batch(request_, bytes_per_row));
     const int64_t batch_rows = rows_per_batch(request_, bytes_per_row);
     reader_->set_batch_size(batch_rows);
     batches_ = unwrap(reader_->GetRecordBatchReader(groups, leaves));

@@ -102,6 +102,7 @@ class ParquetWriter final : public BatchWriter {
     properties.compression(compression_of(spec_))
         ->max_row_group_length(INT64_MAX)
         ->write_batch_size(4096)
+        ->enable_page_checksum()
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
     if (compression_of(spec_) == arrow::Compression::GZIP) properties.compression_level(kBlockDeflateLevel);

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from harness import files
-from harness.commands import exporting
+from harness.commands import exporting, importing
 from harness.hive import Hive
 
 
@@ -52,3 +52,11 @@ def test_an_orc_version_that_the_library_only_warns_of_is_refused(ladle):
     file = files.write_table("rows", pa.table({"n": [1]}), "orc", file_version="0.12")
     file.write_bytes(file.read_bytes().replace(b"\x22\x02\x00\x0c", b"\x22\x02\x03\x00"))
     assert "format version 3.0" in ladle.fail("fs", "-text", file).stderr
+
+
+def test_a_changed_value_shows_in_our_parquet_without_a_manifest(ladle, sqlite):
+    sqlite.create("id INT, s TEXT", [(1, "a"), (2, "middle"), (3, "z")])
+    ladle.run(importing(sqlite), "--as-parquetfile", "--compression-codec", "none", "--no-manifest")
+    (path,) = files.parts()
+    path.write_bytes(path.read_bytes().replace(b"middle", b"muddle"))
+    ladle.fail(exporting(sqlite, "out")).mentions(path.name, "CRC")
