@@ -23,7 +23,19 @@ namespace {
 using arrow::Type;
 
 // The first ones are the usual pairs of wire and column type, which are decoded inline.
-enum class Wire : uint8_t { bytes, word32, word64, short_decimal, date, number, bit, date_time, time, latin1 };
+enum class Wire : uint8_t {
+  bytes,
+  word32,
+  word64,
+  short_decimal,
+  date,
+  wall_clock,
+  number,
+  bit,
+  date_time,
+  time,
+  latin1
+};
 
 struct Decoder {
   Wire wire = Wire::bytes;
@@ -87,7 +99,7 @@ Decoder decoder_for(const MYSQL_FIELD& field, const Column& column) {
       return sized(decoder.as_text ? Wire::date_time : Wire::date);
     case MYSQL_TYPE_DATETIME:
     case MYSQL_TYPE_TIMESTAMP:
-      return sized(Wire::date_time);
+      return sized(decoder.as_text || decoder.is_instant ? Wire::date_time : Wire::wall_clock);
     case MYSQL_TYPE_TIME:
       return sized(Wire::time);
     default:
@@ -215,11 +227,20 @@ class BinaryReader final : public RowReader {
         out.set<Int128>(row, negative ? -static_cast<int64_t>(magnitude) : static_cast<int64_t>(magnitude));
         return true;
       }
-      case Wire::date: {
-        const auto day =
-            value.size() == 4 ? day_number(load<uint16_t>(value.data()), value[2], value[3]) : std::nullopt;
-        if (day) out.set(row, *day);
-        return day.has_value();
+      case Wire::date:
+      case Wire::wall_clock: {
+        if (value.size() < 4) return false;
+        const std::chrono::year_month_day date{std::chrono::year(load<uint16_t>(value.data())),
+                                               std::chrono::month(value[2]), std::chrono::day(value[3])};
+        if (!date.ok()) return false;
+        const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
+        if (decoder.wire == Wire::date) {
+          out.set(row, static_cast<int32_t>(days));
+          return true;
+        }
+        const int64_t seconds = value.size() >= 7 ? micros_of_day(value[4], value[5], value[6]) : 0;
+        out.set(row, days * kMicrosPerDay + seconds + (value.size() >= 11 ? load<uint32_t>(&value[7]) : 0));
+        return true;
       }
       default:
         return false;
@@ -237,6 +258,7 @@ class BinaryReader final : public RowReader {
         return parse(column, fmt::format_int(bits).c_str(), row, out);
       }
       case Wire::date:
+      case Wire::wall_clock:
       case Wire::date_time:
         return decode_date_time(decoder, value, column, row, out);
       case Wire::time: {
