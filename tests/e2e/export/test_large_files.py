@@ -13,14 +13,13 @@ PADDING = "x" * 300
 
 @pytest.fixture
 def target(postgres):
-    postgres.create("id INT, s TEXT")
+    postgres.create("id INT, s TEXT, writer INT DEFAULT pg_backend_pid()")
     return postgres
 
 
 def assert_loaded_in_parallel(target, value: str, rows: int = ROWS) -> None:
     assert target.rows("SELECT s, COUNT(*), COUNT(DISTINCT id) FROM t GROUP BY s") == [(value, rows, rows)]
-    # Each row records the transaction that wrote it.
-    assert target.value("SELECT COUNT(DISTINCT xmin::text) FROM t") > 1
+    assert target.value("SELECT COUNT(DISTINCT writer) FROM t") > 1
 
 
 @pytest.mark.parametrize(
@@ -34,13 +33,13 @@ def assert_loaded_in_parallel(target, value: str, rows: int = ROWS) -> None:
 )
 def test_text(ladle, target, flags, field, value):
     files.write("in/rows", "id,s\n" + "".join(f"{key},{field}\n" for key in range(ROWS)))
-    ladle.run(exporting(target), "-m", 4, "--skip-lines", 1, flags)
+    ladle.run(exporting(target), "--columns", "id,s", "-m", 4, "--skip-lines", 1, flags)
     assert_loaded_in_parallel(target, value)
 
 
 def test_line_number_far_into_a_file(ladle, target):
     files.write("in/rows", "".join(f"{'oops' if key == 91_234 else key},{PADDING}\n" for key in range(1, ROWS)))
-    ladle.fail(exporting(target), "-m", 4).mentions(91_234, "oops")
+    ladle.fail(exporting(target), "--columns", "id,s", "-m", 4).mentions(91_234, "oops")
 
 
 @pytest.mark.parametrize("file_format", files.COLUMNAR)
@@ -56,7 +55,7 @@ def test_every_stripe_and_row_group(ladle, target, file_format):
         **options[file_format],
     )
     assert file_format != "orc" or pa.orc.ORCFile(path).nstripes > 4
-    ladle.run(exporting(target), "-m", 4)
+    ladle.run(exporting(target), "--columns", "id,s", "-m", 4)
     assert_loaded_in_parallel(target, "same" * 20, rows)
 
 

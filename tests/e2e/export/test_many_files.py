@@ -24,11 +24,11 @@ def test_they_take_few_round_trips(ladle, server):
     assert relay.replies < FILES / 3
 
 
-def test_a_small_input_is_one_transaction_by_default(ladle, postgres):
-    postgres.create("id INT PRIMARY KEY, n INT")
+def test_a_small_input_takes_one_connection_by_default(ladle, postgres):
+    postgres.create("id INT PRIMARY KEY, n INT, writer INT DEFAULT pg_backend_pid()")
     write_text_files()
-    ladle.run(exporting(postgres))
-    assert postgres.rows("SELECT COUNT(*), COUNT(DISTINCT xmin::text) FROM t") == [(2 * FILES, 1)]
+    ladle.run(exporting(postgres), "--columns", "id,n")
+    assert postgres.rows("SELECT COUNT(*), COUNT(DISTINCT writer) FROM t") == [(2 * FILES, 1)]
 
 
 @pytest.mark.parametrize("line", ["9999,tall", "1,1"], ids=["refused by ladle", "refused by the server"])
