@@ -16,8 +16,8 @@ class LostConnection : public DatabaseError {
   explicit LostConnection(const std::string& message) : DatabaseError(Kind::other, message) {}
 };
 
-// If `attempt` loses a connection, waits for the server, puts a new one in `connection`, and starts it again. So it must
-// have changed nothing by then.
+// If `attempt` loses a connection, waits for the server, puts a new one in `connection`, and starts it again. So it
+// must have changed nothing by then.
 void retry_if_lost(std::unique_ptr<Connection>& connection, const ConnectionSettings& settings, Patience& patience,
                    const std::function<void()>& attempt);
 
