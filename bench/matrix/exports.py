@@ -53,15 +53,14 @@ class Exports:
         target = [*self.server.ladle_flags, "--table", TABLE, "--input-fields-terminated-by", DELIMITER]
         return self.cell(f"/{name}", [LADLE, "export", *target, "--export-dir", folder, *flags])
 
-    def duckdb(self, source: str, *setup: str) -> list[object]:
-        return duckdb_commands.run(
-            *setup, *duckdb_commands.attach(self.server), f"INSERT INTO db.{TABLE} FROM {source}"
-        )
+    def duckdb(self, source: str) -> list[object]:
+        return duckdb_commands.run(*duckdb_commands.attach(self.server), f"INSERT INTO db.{TABLE} FROM {source}")
 
     def from_files(self, form: str = "parquet", file_format: str = "parquet", *, connections: int = 2) -> Cell:
         folder = self.inputs.folder(self.shape, form)
-        source = duckdb_commands.scan(folder, file_format, self.shape.table)
-        peers = {"duckdb": self.duckdb(source, *([duckdb_commands.load("avro")] if file_format == "avro" else []))}
+        peers = {"duckdb": self.duckdb(duckdb_commands.scan(folder, file_format, self.shape.table))}
+        if file_format == "avro":  # DuckDB reads its decimals as bytes, and Spark's package has no Avro.
+            peers = {}
         if file_format == "orc":
             write = commands.spark_jdbc(self.server, TABLE) | {"batchsize": 10_000}
             peers = {"spark": commands.spark({"format": "orc", "path": str(folder)}, write)}

@@ -228,7 +228,7 @@ class StagedExport(Export):
         site.postgres.create(COLUMNS, table="stage")
 
     def prepare(self, g):
-        return self.export(g, "--staging-table", "stage", "--clear-staging-table")
+        return self.export(g, "-m", "2", "--staging-table", "stage", "--clear-staging-table")
 
 
 class ReplacingExport(ExportJob):
