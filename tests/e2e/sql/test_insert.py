@@ -144,11 +144,9 @@ def test_load_data_copies_local_files_and_moves_others(hiveql):
     assert hiveql("load data inpath 'a.txt' overwrite into table t partition (p='x')", "select * from t") == ["1\tx"]
 
 
-@pytest.mark.parametrize(
-    "query", ["select n from s where n > 0 order by n", "select * from (select n from s order by n) q"]
-)
+@pytest.mark.parametrize("query", ["from s where n > 0 order by n", "from (select n from s order by n) q"])
 def test_sorted_rows_of_many_files_are_written_in_order(hiveql, query):
     for part in range(4):
         write(f"in/{part}", "".join(f"{n}\n" for n in range(200_000 - part, 0, -4)))
-    hiveql("create external table s (n int) location 'in'", f"insert overwrite directory 'out' {query}")
+    hiveql("create external table s (n int) location 'in'", f"insert overwrite directory 'out' select n {query}")
     assert contents("out").split() == [str(n) for n in range(1, 200_001)]
