@@ -175,7 +175,8 @@ def test_a_task_that_keeps_failing_says_why_and_its_table_is_not_published(ladle
     root = f"s3a://ladle/{site.database}"
     with account(postgres, PASSWORD) as user:
         postgres.execute(f"GRANT SELECT ON fine TO {user}")
-        command = ["import-all-tables", *login(postgres, user, password=PASSWORD), "--warehouse-dir", root, "-m", 1]
+        source = login(postgres, user, password=PASSWORD, rowSecurity="true")
+        command = ["import-all-tables", *source, "--warehouse-dir", root, "-m", 1]
         result = ladle.fail(command, engine.flags("spark.task.maxFailures=2"))
     result.mentions("table t", "division by zero")
     assert len(engine.attempts(application_in(result.stderr))) == 3
