@@ -140,7 +140,7 @@ std::string_view Dialect::collation_of(const Column& column) {
 std::unique_ptr<Dialect> choose_dialect(std::string_view product, std::string_view quote) {
   const std::string name = to_lower(product);
   if (name.starts_with("db2")) return db2_dialect();
-  if (name == "mysql" || name == "mariadb") return mysql_dialect();
+  if (name == "mysql" || name == "mariadb") return mysql_dialect(name == "mariadb");
   if (name == "oracle") return oracle_dialect();
   if (name == "postgresql") return postgres_dialect();
   if (name == "microsoft sql server") return sql_server_dialect();

@@ -146,7 +146,7 @@ class Dialect {
 std::unique_ptr<Dialect> choose_dialect(std::string_view product, std::string_view quote);
 
 std::unique_ptr<Dialect> db2_dialect();
-std::unique_ptr<Dialect> mysql_dialect();
+std::unique_ptr<Dialect> mysql_dialect(bool is_mariadb);
 std::unique_ptr<Dialect> oracle_dialect();
 std::unique_ptr<Dialect> postgres_dialect();
 std::unique_ptr<Dialect> sql_server_dialect();

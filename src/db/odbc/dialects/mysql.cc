@@ -13,7 +13,7 @@ namespace {
 class Mysql final : public Dialect {
  public:
   // MariaDB's driver sends MySQL an array row by row, and on MariaDB it drops some errors of an array.
-  Mysql()
+  explicit Mysql(bool is_mariadb)
       : Dialect({.quote = '`',
                  .clock = "CURRENT_TIMESTAMP(6)",
                  .current_schema = "SELECT DATABASE()",
@@ -24,7 +24,8 @@ class Mysql final : public Dialect {
                  .surely_has_savepoints = true,
                  .has_parallel_writers = true,
                  .has_parameter_arrays = false,
-                 .inserts_rows_together = true}) {}
+                 .inserts_rows_together = true}),
+        is_mariadb_(is_mariadb) {}
 
   // Whether a backslash escapes, and whether '' is NULL, depends on the session's mode.
   std::string quote_text(std::string_view text) const override {
@@ -117,7 +118,10 @@ class Mysql final : public Dialect {
     mysql::start_snapshot(connection);
   }
 
-  void require_whole_result(Connection& connection) const override { mysql::require_whole_result(connection); }
+  // On MySQL, asking here gives no warnings, and takes MariaDB's driver out of step with the server.
+  void require_whole_result(Connection& connection) const override {
+    if (is_mariadb_) mysql::require_whole_result(connection);
+  }
 
   bool has_transactions(Connection& connection, const TableInfo& table) const override {
     return mysql::has_transactions(connection, table);
@@ -157,10 +161,12 @@ class Mysql final : public Dialect {
   static void pin_offset(Connection& connection, int seconds) {
     connection.execute(fmt::format("SET time_zone = '{}'", format_offset(seconds)));
   }
+
+  bool is_mariadb_;
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> mysql_dialect() { return std::make_unique<Mysql>(); }
+std::unique_ptr<Dialect> mysql_dialect(bool is_mariadb) { return std::make_unique<Mysql>(is_mariadb); }
 
 }  // namespace ladle::odbc
