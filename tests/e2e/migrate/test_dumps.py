@@ -48,7 +48,7 @@ DAMAGE = {
     "missing partition": "lacks",
     "missing file": "lacks",
     "cut file": "copy it again",
-    "changed byte": "damaged",
+    "changed byte": "checksum",
     "stray file": "not exported",
     "cut metadata": "cannot read",
     "path as name": "../orders",
