@@ -121,12 +121,10 @@ void run_merge(Invocation& invocation) {
   }
   DirectorySink sink(output, old_side.columns, losses);
   FileSource old_rows(std::move(old_side.files), {.columns = old_side.columns, .workers = workers}, losses);
-  // Gathering the keys writes no file, so it may take every core.
-  const size_t key_workers = std::max(workers, available_cores());
-  FileSource new_rows(std::move(new_side.files), {.columns = new_side.columns, .workers = key_workers}, losses);
+  FileSource new_rows(std::move(new_side.files), {.columns = new_side.columns, .workers = workers}, losses);
   MergedSource merged(
       old_rows, new_rows,
-      {.key = arguments.list("merge-key"), .keeps_last = arguments.has("keep-last"), .workers = key_workers}, losses);
+      {.key = arguments.list("merge-key"), .keeps_last = arguments.has("keep-last"), .workers = workers}, losses);
   losses.reset_counts();  // Those rows are about to be read again.
   const int64_t rows = run(merged, sink, losses, {.workers = workers});
   if (invocation.is_dry_run()) {
