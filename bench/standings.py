@@ -86,5 +86,5 @@ def draw_chart(lines: Sequence[Standing], file: Path) -> None:
     axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%gx"))
     axes.set_xlabel("ladle's speed over the fastest peer's")
     axes.invert_yaxis()
-    axes.legend()
+    axes.legend(loc="lower right")
     figure.savefig(file, metadata={"Date": None, "Creator": None})
