@@ -54,7 +54,6 @@ Owned<duckdb::Database> open_database(const EngineOptions& options, const std::s
       {"temp_directory", spill_path},
       {"memory_limit", fmt::format("{}B", options.memory_bytes)},
       {"threads", std::to_string(options.threads)},
-      {"preserve_insertion_order", options.keeps_input_order ? "true" : "false"},
       {"ieee_floating_point_ops", "false"},  // Division by zero gives NULL.
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},

@@ -40,7 +40,6 @@ struct EngineOptions {
   Location spill_directory;  // Local, and shared with other processes.
   int64_t memory_bytes = 0;
   size_t threads = 1;
-  bool keeps_input_order = true;
 };
 
 // An in-memory DuckDB that sees only the functions and tables given to it: no files, and no extensions. It starts

@@ -21,7 +21,7 @@ std::unique_ptr<Engine> make_engine(const QueryContext& context) {
   const int64_t memory = context.memory_bytes.value_or(std::max(kLeastDefaultBytes, workers * kBytesPerThread));
   const auto threads = static_cast<size_t>(std::clamp<int64_t>(memory / kBytesPerThread, 1, workers));
   const Location spill = context.warehouse.cluster().state_directory() / "spill";
-  return std::make_unique<Engine>(EngineOptions{spill, memory, threads, context.keeps_file_order}, context.losses);
+  return std::make_unique<Engine>(EngineOptions{spill, memory, threads}, context.losses);
 }
 
 class EngineSource final : public Source {

@@ -16,7 +16,6 @@ struct QueryContext {
   Losses& losses;
   std::string database;  // Of the tables that name none.
   size_t workers = 1;
-  bool keeps_file_order = false;        // Without ORDER BY. A filter then runs on one core.
   std::optional<int64_t> memory_bytes;  // Beyond which DuckDB spills.
   std::optional<Location> replaced;     // A directory that the rows will replace, which may hold no table that is read.
 };

@@ -146,9 +146,7 @@ void select_or_insert(Statement& statement) {
   TokenStream& tokens = statement.tokens;
   const Definitions with = parse_with(tokens);
   if (!tokens.accept("INSERT")) {
-    query::QueryContext context = statement.query_context();
-    context.keeps_file_order = true;
-    return statement.print(*open_query(parse_last_query(tokens, with), context));
+    return statement.print(*open_query(parse_last_query(tokens, with), statement.query_context()));
   }
   if (tokens.accept("OVERWRITE LOCAL DIRECTORY")) return insert_into_directory(statement, /*local=*/true, with);
   if (tokens.accept("OVERWRITE DIRECTORY")) return insert_into_directory(statement, /*local=*/false, with);
