@@ -42,7 +42,8 @@ def class_path(profile: str) -> str:
         _run([JAVA_HOME / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", path, "-d", classes, *sources])
         shutil.copy(SOURCES / "log4j.properties", classes)
         listing.write_text(path)
-    return listing.read_text()
+    # The checkout may have moved since the list was written.
+    return os.pathsep.join(str(directory / Path(entry).name) for entry in listing.read_text().split(os.pathsep))
 
 
 def _fetch_jars(profile: str, directory: Path) -> list[Path]:
