@@ -27,7 +27,9 @@ class SqliteLoader final : public Loader {
       parameters.push_back(fmt::format("?{}", i + 1));
       (target.is_update_key(i) ? matches : assignments)
           .push_back(connection.quote_name(target.columns[i].name) + " = " + parameters.back());
-      converts_numbers_.push_back(sqlite::has_numeric_affinity(target.columns[i].source_type));
+      const std::string& declared = target.columns[i].source_type;
+      converts_numbers_.push_back(sqlite::has_numeric_affinity(declared) || (declared == "any" && !is_strict()));
+      keeps_spelling_.push_back(converts_numbers_.back() && sqlite::is_meant_for_text(declared));
     }
     if (target.mode != LoadTarget::Mode::update) {
       insert_ = connection.prepare(fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", target.table.sql_name,
@@ -55,10 +57,22 @@ class SqliteLoader final : public Loader {
   }
 
  private:
+  // Only there does ANY mean that a value stays as it is.
+  bool is_strict() const {
+    const std::string name = enclose(target_.table.name, '\'');
+    return connection_.execute(fmt::format("SELECT strict FROM pragma_table_list({})", name)).scalar() == "1";
+  }
+
   void run(sqlite3_stmt* statement, const Rows& rows, int32_t row) {
     sqlite3_reset(statement);
     for (size_t i = 0; i < rows.columns.size(); ++i) bind(statement, i, rows.columns[i], row);
-    connection_.step(statement);
+    try {
+      connection_.step(statement);
+    } catch (const DatabaseError& error) {
+      // A trigger can end the whole transaction, which leaves no savepoint from which to look for the row.
+      if (sqlite3_get_autocommit(connection_.handle())) fail("SQLite rolled the export back: {}", error.what());
+      throw;
+    }
   }
 
   [[noreturn]] void refuse(size_t column, std::string_view value) const {
@@ -96,6 +110,7 @@ class SqliteLoader final : public Loader {
   // Such a column would turn the text of a number into a double, however many digits that drops.
   bool bind_number(sqlite3_stmt* statement, size_t column, std::string_view text) const {
     const int index = static_cast<int>(column) + 1;
+    if (keeps_spelling_[column] && sqlite::is_respelled(text)) refuse(column, text);
     Int128 whole = 0;
     if (parse_decimal(text, kMaxDecimalDigits, 0, whole) == Parsed::exact && whole == static_cast<int64_t>(whole)) {
       return sqlite3_bind_int64(statement, index, static_cast<int64_t>(whole)) == SQLITE_OK;
@@ -110,6 +125,7 @@ class SqliteLoader final : public Loader {
   SqliteConnection& connection_;
   const LoadTarget& target_;
   std::vector<bool> converts_numbers_;
+  std::vector<bool> keeps_spelling_;
   SqliteConnection::Statement insert_{nullptr, sqlite3_finalize};
   SqliteConnection::Statement update_{nullptr, sqlite3_finalize};
 };

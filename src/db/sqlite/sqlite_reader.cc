@@ -113,19 +113,22 @@ std::optional<TableCut> SqliteConnection::cut_table(const TableInfo& table, cons
   constexpr int64_t kChunksPerReader = 16;
   if (table.is_view) return std::nullopt;
   const bool has_rowid =
-      execute(fmt::format("SELECT NOT wr FROM pragma_table_list({})", enclose(table.name, '\''))).scalar() == "1" &&
-      !find_name(names_of(table.columns), "_rowid_");
+      execute(fmt::format("SELECT NOT wr FROM pragma_table_list({})", enclose(table.name, '\''))).scalar() == "1";
+  // The key of such a table may be NULL, so it cannot stand in for a rowid that a column hides.
+  if (has_rowid && find_name(names_of(table.columns), "_rowid_")) return std::nullopt;
   const int64_t rows = std::stoll(execute("SELECT count(*) FROM " + table.sql_name).scalar().value_or("0"));
   const auto workers = static_cast<int64_t>(readers);
   const int64_t count =
       std::min(std::clamp(rows / kRowsPerChunk, workers, workers * kChunksPerReader), rows / kFewestRowsPerReader);
-  if (!has_rowid && table.key.empty()) return std::nullopt;
 
   std::vector<std::string> names;
   std::vector<std::string> literals;
   for (const size_t column : has_rowid ? std::vector<size_t>{0} : table.key) {
     names.push_back(has_rowid ? "_rowid_" : quote_name(table.columns[column].name));
-    literals.push_back(fmt::format("quote({})", names.back()));
+    // quote() ends a text at a NUL. The plus takes away the cast's affinity.
+    literals.push_back(fmt::format(
+        "iif(typeof({0}) = 'text' AND instr({0}, char(0)), '+CAST(X''' || hex({0}) || ''' AS TEXT)', quote({0}))",
+        names.back()));
   }
   const std::string key = join(names, ", ");
   TableCut cut{.method = has_rowid ? "by rowid" : "by key"};

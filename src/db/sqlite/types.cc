@@ -3,10 +3,13 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <cmath>
 #include <vector>
 
 #include "core/number_parse.h"
 #include "core/strings.h"
+#include "core/value_format.h"
 
 namespace ladle::sqlite {
 
@@ -40,6 +43,23 @@ bool loses_digits(std::string_view number) {
   double real = 0;
   const Parsed parsed = parse_float(number, real);
   return parsed != Parsed::exact && parsed != Parsed::malformed;
+}
+
+bool is_meant_for_text(const std::string& name) {
+  return name.find("string") != std::string::npos || name.find("uuid") != std::string::npos;
+}
+
+bool is_respelled(std::string_view text) {
+  const std::string_view number = trim(text);
+  double real = 0;
+  if (number.find_first_not_of("+-.0123456789eE") != std::string_view::npos ||
+      parse_float(number, real) == Parsed::malformed) {
+    return false;
+  }
+  if (const auto whole = to_integer(number)) return std::to_string(*whole) != text;
+  const bool becomes_an_integer = std::trunc(real) == real && std::abs(real) < 0x1p63;
+  std::array<char, kMaxScalarText> printed;
+  return becomes_an_integer || std::string_view(printed.data(), format_float(printed.data(), real)) != text;
 }
 
 std::string sortable_time(const std::string& quoted_name) {

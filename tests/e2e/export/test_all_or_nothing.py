@@ -170,6 +170,14 @@ def test_sqlite_conflict_clause_skips_no_duplicate(ladle, sqlite):
     ladle.fail(exporting(sqlite)).mentions("line 1")
 
 
+def test_sqlite_trigger_that_rolls_back_gives_its_reason(ladle, sqlite):
+    sqlite.create("id INT")
+    sqlite.execute("CREATE TRIGGER g BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(ROLLBACK, 'no twos'); END")
+    files.write("in/rows", "1\n2\n3\n")
+    ladle.fail(exporting(sqlite)).mentions("rolled the export back", "no twos")
+    assert sqlite.count() == 0
+
+
 def test_view_of_a_table_is_loaded(ladle, server):
     create_target(server)
     server.execute("CREATE VIEW v AS SELECT id, n FROM t")

@@ -131,11 +131,38 @@ def test_sql_mode_does_not_change_text(ladle, mariadb, mode):
     assert mariadb.contents() == rows
 
 
-@pytest.mark.parametrize(("declared", "value"), [("DECIMAL(30,2)", "123456789012345678901.23"), ("REAL", "NaN")])
+@pytest.mark.parametrize(
+    ("declared", "value"),
+    [
+        ("DECIMAL(30,2)", "123456789012345678901.23"),
+        ("REAL", "NaN"),
+        ("STRING", "00501"),
+        ("STRING", "1.0"),
+        ("STRING", "2.50"),
+        ("UUID", "1e3"),
+    ],
+)
 def test_sqlite_value_that_its_storage_would_change_stops(ladle, sqlite, declared, value):
     sqlite.create(f"victim {declared}")
     files.write("in/rows", f"{value}\n")
     ladle.fail(exporting(sqlite)).mentions("victim", value)
+
+
+def test_sqlite_string_column_takes_what_reads_back_the_same(ladle, sqlite):
+    texts = ["501", "-2.5", "1-2", "e", "0x10", "NaN", "00501 x"]
+    sqlite.create("s STRING")
+    files.write("in/rows", "".join(f"{text}\n" for text in texts))
+    ladle.run(exporting(sqlite))
+    assert sqlite.rows("SELECT CAST(s AS TEXT) FROM t ORDER BY rowid") == [(text,) for text in texts]
+
+
+def test_sqlite_any_keeps_every_digit_only_in_a_strict_table(ladle, sqlite):
+    digits = "0.12345678901234567890123"
+    sqlite.execute("CREATE TABLE t (a ANY) STRICT", "CREATE TABLE loose (a ANY)")
+    files.write("in/rows", f"{digits}\n")
+    ladle.fail(exporting(sqlite, table="loose")).mentions("line 1", digits)
+    ladle.run(exporting(sqlite))
+    assert sqlite.contents() == [(digits,)]
 
 
 def test_wall_clock_time_that_the_zone_skips_stops(ladle, postgres):

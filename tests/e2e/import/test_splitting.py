@@ -135,6 +135,20 @@ def test_sqlite_column_that_hides_the_rowid(ladle, sqlite):
     assert files.ids() == files.up_to(5000)
 
 
+def test_sqlite_key_with_nulls_beside_a_hidden_rowid(ladle, sqlite):
+    sqlite.create("id INT, _rowid_ INT, k INT PRIMARY KEY")
+    sqlite.generate("n, 0, CASE WHEN n % 50 > 0 THEN n END", 5000)
+    ladle.run(importing(sqlite), "-m", 4)
+    assert files.ids() == files.up_to(5000)
+
+
+def test_sqlite_key_that_holds_a_nul(ladle, sqlite):
+    sqlite.execute("CREATE TABLE t (id INT, k TEXT, PRIMARY KEY (k, id)) WITHOUT ROWID")
+    sqlite.generate("n, CASE WHEN n > 2000 THEN 'a' ELSE 'a' || char(0) END", 5000)
+    ladle.run(importing(sqlite), "-m", 4, "--columns", "id")
+    assert files.ids() == files.up_to(5000)
+
+
 def test_split_column_that_is_mostly_null(ladle, db):
     db.create("id INT PRIMARY KEY, k INT")
     db.generate("n, CASE WHEN n % 1000 = 0 THEN n END", ROWS)
