@@ -13,6 +13,7 @@
 #include "db/hive2/result_reader.h"
 #include "db/hive2/types.h"
 #include "db/loader.h"
+#include "db/reconnect.h"
 #include "db/sql_text.h"
 
 namespace ladle {
@@ -63,6 +64,8 @@ class HiveConnection final : public Connection {
                                 "hive.query.result.fileformat=SequenceFile", "hive.compute.query.using.stats=false"}) {
       try {
         const Operation set(session_, fmt::format("SET {}", setting));
+      } catch (const LostConnection&) {
+        throw;
       } catch (const DatabaseError& error) {
         log::warn("ladle.Hive", "The server refuses {}: {}", setting, error.what());
       }

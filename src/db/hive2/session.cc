@@ -11,6 +11,7 @@
 #include "core/strings.h"
 #include "db/hive2/login.h"
 #include "db/hive2/wire_column.h"
+#include "db/reconnect.h"
 #include "storage/retry.h"
 
 namespace ladle::hive2 {
@@ -65,12 +66,20 @@ Session::~Session() { call_quietly("CloseSession", handle_); }
 void Session::open(const ConnectionSettings& settings, const JdbcUrl::Host& host) {
   transport_ = log_in(settings, host);
   const Value response =
-      call("OpenSession", thrift::i32(kProtocolV6),
-           {{2, thrift::string(user_of(settings))}, {4, thrift::properties(session_settings(settings.url))}});
+      exchange("OpenSession", thrift::i32(kProtocolV6),
+               {{2, thrift::string(user_of(settings))}, {4, thrift::properties(session_settings(settings.url))}});
   handle_ = response[3];
 }
 
 Value Session::call(std::string_view method, const Value& handle, RequestFields fields) {
+  try {
+    return exchange(method, handle, std::move(fields));
+  } catch (const NetworkError& error) {
+    throw LostConnection(fmt::format("the connection to HiveServer2 failed: {}", error.what()));
+  }
+}
+
+Value Session::exchange(std::string_view method, const Value& handle, RequestFields fields) {
   constexpr int64_t kFirstErrorCode = 3;
   fields.emplace_back(1, handle);
   Value response = take(transport_->call(method, thrift::record({{1, thrift::record(std::move(fields))}})), 0);

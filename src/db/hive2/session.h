@@ -37,6 +37,7 @@ class Session {
 
  private:
   void open(const ConnectionSettings& settings, const JdbcUrl::Host& host);
+  thrift::Value exchange(std::string_view method, const thrift::Value& handle, RequestFields fields);
 
   std::unique_ptr<thrift::Transport> transport_;
   thrift::Value handle_;

@@ -134,10 +134,19 @@ def test_failures_publish_nothing(ladle, hive):
     ladle.fail(importing(hive), "--where", "missing = 1").mentions("missing")
     ladle.fail(importing(hive), "--where", "assert_true(id < 20000) IS NULL").mentions("ASSERT_TRUE")
     with FaultyLink(hive.port()) as link:
-        link.on_reply = link.cut_when(lambda _, traffic: traffic.received > 50_000)
+        link.on_reply = link.cut_when(lambda _, traffic: traffic.received > 50_000, times=math.inf)
         ladle.fail("import", hive.flags(port=link.port), importing(hive)[3:]).mentions("closed")
+    assert link.cuts == 3
     assert not Path("out").exists()
     ladle.fail("export", hive.flags(), "--table", "t", "--export-dir", hive.cluster.root).mentions("only read")
+
+
+def test_a_lost_connection_is_opened_again_and_repeats_no_rows(ladle, hive):
+    create_numbers(hive, 30_000)
+    with FaultyLink(hive.port()) as link:
+        link.on_reply = link.cut_when(lambda _, traffic: traffic.received > 50_000)
+        assert "Retrying" in ladle.run("import", hive.flags(port=link.port), importing(hive)[3:]).stderr
+    assert files.ids() == files.up_to(30_000)
 
 
 def test_interrupt_ends_a_wait_for_the_server(ladle, hive):
