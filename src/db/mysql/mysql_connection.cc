@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <mysql.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/log.h"
@@ -23,10 +21,8 @@ namespace {
   using Kind = DatabaseError::Kind;
   constexpr unsigned kFirstClientError = 2000;
   constexpr unsigned kLastClientError = 2999;
-  // The server shuts down or killed the session; the socket or its TLS broke; the session was idle for too long.
-  constexpr std::array kLostConnection = {1053U, 1927U, 2006U, 2013U, 2026U, 2055U, 4031U};
   throw_if_interrupted();
-  if (std::ranges::count(kLostConnection, code) > 0)
+  if (mysql::means_lost_connection(code))
     throw LostConnection("the connection to MySQL failed: " + on_one_line(message));
   if (code >= kFirstClientError && code <= kLastClientError)
     throw DatabaseError(Kind::other, "the connection to MySQL failed: " + on_one_line(message));
@@ -36,6 +32,14 @@ namespace {
   throw DatabaseError(kind, on_one_line(message));
 }
 
+// A column of the query's first row; empty if the query fails.
+std::string ask_quietly(MYSQL* handle, const char* sql, unsigned column) {
+  if (mysql_query(handle, sql) != 0) return "";
+  const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_store_result(handle), mysql_free_result);
+  MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr;
+  return row && column < mysql_num_fields(result.get()) && row[column] ? row[column] : "";
+}
+
 }  // namespace
 
 MysqlConnection::MysqlConnection(ConnectionSettings settings)
@@ -43,6 +47,7 @@ MysqlConnection::MysqlConnection(ConnectionSettings settings)
       connection_(mysql::log_in(settings_)),
       host_{handle()->host, static_cast<int>(handle()->port)},
       server_thread_(mysql_thread_id(handle())),
+      server_identity_(ask_quietly(handle(), mysql::kServerIdentity, 0)),
       socket_(mysql_get_socket(handle())) {
   if (const auto variables = settings_.url.property("sessionVariables"))
     execute("SET " + replace_all(*variables, ";", ","));
@@ -83,7 +88,12 @@ MysqlConnection::Statement MysqlConnection::prepare(const std::string& sql) {
   Statement statement(mysql_stmt_init(handle()), [](MYSQL_STMT* handle) { mysql_stmt_close(handle); });
   if (!statement) fail_on_connection();
   if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0) fail_on_statement(statement.get());
+  last_prepared_ = sql;
   return statement;
+}
+
+void mysql::require_whole_result(MysqlConnection& connection) {
+  require_whole_result(connection, connection.last_prepared());
 }
 
 void MysqlConnection::fail_on_connection() const {
@@ -94,15 +104,30 @@ void MysqlConnection::fail_on_statement(st_mysql_stmt* statement) {
   throw_error(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement));
 }
 
-// A server that is sorting or waiting would not notice the closed socket, so a second connection tells it.
+// A server that restarted gives the same numbers out again.
+bool MysqlConnection::shares_server_with(st_mysql* other) const {
+  if (ask_quietly(other, mysql::kServerIdentity, 0) != server_identity_) return false;
+  const auto age = std::chrono::steady_clock::now() - connected_;
+  const int64_t uptime = to_integer(ask_quietly(other, "SHOW GLOBAL STATUS LIKE 'Uptime'", 1)).value_or(0);
+  return std::chrono::seconds(uptime + 1) >= age;
+}
+
+// A server that is sorting or waiting would not notice the closed socket, so a second connection tells it. A balancer
+// may take that to another server, where our thread's number is someone else's.
 void MysqlConnection::cancel() {
+  constexpr int kMostAttempts = 3;
   if (cancelled_.exchange(true)) return;
   socket_.shut_down();
   ConnectionSettings brief = settings_;
   brief.url.hosts = {host_};
   brief.url.properties["connecttimeout"] = brief.url.properties["sockettimeout"] = "2000";
   try {
-    mysql_query(mysql::log_in(brief).get(), fmt::format("KILL {}", server_thread_).c_str());
+    for (int attempt = 0; attempt < kMostAttempts && !server_identity_.empty(); ++attempt) {
+      const mysql::Handle other = mysql::log_in(brief);
+      if (!shares_server_with(other.get())) continue;
+      mysql_query(other.get(), fmt::format("KILL {}", server_thread_).c_str());
+      return;
+    }
   } catch (const Error& error) {
     log::debug("ladle.MySQL", "{}", error.what());
   }

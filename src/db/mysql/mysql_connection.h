@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -76,6 +77,7 @@ class MysqlConnection final : public Connection, public Examinable {
   const ConnectionSettings& settings() const { return settings_; }
   std::string quote_text(std::string_view text) const;
   Statement prepare(const std::string& sql);
+  const std::string& last_prepared() const { return last_prepared_; }
   // Throw the last error.
   [[noreturn]] void fail_on_connection() const;
   [[noreturn]] static void fail_on_statement(st_mysql_stmt* statement);
@@ -83,16 +85,28 @@ class MysqlConnection final : public Connection, public Examinable {
  private:
   // Another connection, which holds a read lock on the statement's tables. It waits a second for that.
   std::unique_ptr<Connection> lock_tables(const std::string& sql);
+  // Whether `other` reached the server that gave out our thread's number.
+  bool shares_server_with(st_mysql* other) const;
   Writers await_read_lock(const std::string& sql, std::chrono::seconds patience);
 
   ConnectionSettings settings_;
   std::unique_ptr<st_mysql, void (*)(st_mysql*)> connection_;
   JdbcUrl::Host host_;
   unsigned long server_thread_;
+  std::chrono::steady_clock::time_point connected_ = std::chrono::steady_clock::now();
+  std::string server_identity_;  // Empty if the server would not say.
+  std::string last_prepared_;
   std::optional<TimeZone> session_zone_;
   std::atomic<bool> cancelled_ = false;
   Socket socket_;
   OnInterrupt on_interrupt_{[this] { cancel(); }};
 };
+
+namespace mysql {
+
+// For the statement that was prepared last.
+void require_whole_result(MysqlConnection& connection);
+
+}  // namespace mysql
 
 }  // namespace ladle

@@ -1,15 +1,30 @@
 #include "db/mysql/session_sql.h"
 
-#include <arrow/type.h>
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
-#include <map>
+#include <algorithm>
+#include <array>
 
 #include "core/strings.h"
 #include "db/mysql/types.h"
+#include "db/sql_text.h"
 
 namespace ladle::mysql {
+namespace {
+
+bool succeeds(Connection& connection, const std::string& sql) {
+  try {
+    connection.execute(sql);
+    return true;
+  } catch (const DatabaseError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::string hex_text(std::string_view text) { return "_utf8mb4 " + hex_literal(text); }
 
 DatabaseError::Kind error_kind(unsigned code, std::string_view state) {
   using Kind = DatabaseError::Kind;
@@ -22,22 +37,15 @@ DatabaseError::Kind error_kind(unsigned code, std::string_view state) {
                                                                         : Kind::other;
 }
 
+bool means_lost_connection(unsigned code) {
+  // The server shuts down or killed the session; the socket or its TLS broke; the session was idle for too long.
+  constexpr std::array kCodes = {1053U, 1927U, 2006U, 2013U, 2026U, 2055U, 4031U};
+  return std::ranges::count(kCodes, code) > 0;
+}
+
 void start_snapshot(Connection& connection) {
   connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-}
-
-void require_whole_result(Connection& connection) {
-  // MariaDB's code for a recursion that was stopped, too.
-  static const std::map<int64_t, std::string_view> kLimits = {
-      {ER_CUT_VALUE_GROUP_CONCAT, "add sessionVariables=group_concat_max_len=1073741824 to the URL"},
-      {ER_WARN_ALLOWED_PACKET_OVERFLOWED, "raise the server's max_allowed_packet"},
-      {ER_QUERY_EXCEEDED_ROWS_EXAMINED_LIMIT, "raise that limit with the URL's sessionVariables"}};
-  for (const auto& warning : connection.execute("SHOW WARNINGS").rows) {
-    const auto limit = kLimits.find(to_integer(warning[1].value_or("")).value_or(0));
-    if (limit != kLimits.end())
-      fail("the server cut the query's result ({}); {}", warning[2].value_or(""), limit->second);
-  }
 }
 
 int current_offset_seconds(Connection& connection) {
@@ -46,28 +54,24 @@ int current_offset_seconds(Connection& connection) {
 
 bool has_transactions(Connection& connection, const TableInfo& table) {
   if (table.is_view) return view_has_transactions(connection, table.sql_name);
-  const Column text{.type = arrow::utf8()};
   const std::string query = fmt::format(
       "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) "
       "WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-      connection.literal(text, table.schema_and_name.first), connection.literal(text, table.schema_and_name.second));
+      hex_text(table.schema_and_name.first), hex_text(table.schema_and_name.second));
   return connection.execute(query).scalar() == "YES";
 }
 
 // The user may not see which tables lie behind a view. But outside autocommit, only an engine with transactions starts
-// one when it is read, and within one SET TRANSACTION fails.
+// one when it is read, and within one SET TRANSACTION fails. Aria starts one that cannot roll back, and refuses
+// savepoints.
 bool view_has_transactions(Connection& connection, const std::string& sql_name) {
   connection.execute("SET autocommit = 0");
   connection.execute(fmt::format("SELECT 1 FROM {} LIMIT 0", sql_name));
-  bool has_started = false;
-  try {
-    connection.execute("SET TRANSACTION READ WRITE");
-  } catch (const DatabaseError&) {
-    has_started = true;
-  }
+  const bool rolls_back =
+      !succeeds(connection, "SET TRANSACTION READ WRITE") && succeeds(connection, "SAVEPOINT ladle");
   connection.execute("ROLLBACK");
   connection.execute("SET autocommit = 1");
-  return has_started;
+  return rolls_back;
 }
 
 void prepare_load(Connection& connection, bool has_siblings) {

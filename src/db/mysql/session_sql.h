@@ -18,11 +18,21 @@ inline constexpr std::string_view kSessionVariables =
 // MariaDB has a mode in which '' is NULL.
 inline constexpr std::string_view kEmptyText = "_utf8mb4 X''";
 
+// Behind a balancer or a name with several addresses, one host of the URL is several servers.
+inline constexpr const char* kServerIdentity = "SELECT CONCAT_WS(' ', @@server_id, @@hostname, @@port)";
+
+// A string that means the same in every mode.
+std::string hex_text(std::string_view text);
+
 DatabaseError::Kind error_kind(unsigned code, std::string_view state);
+bool means_lost_connection(unsigned code);
 
 void start_snapshot(Connection& connection);
-// For a query that ended with warnings. At some of its limits, the server cuts values or rows and gives only that.
-void require_whole_result(Connection& connection);
+// Straight after the last row of `sql`. Throws if the server's warnings say that it cut values or rows, or if they are
+// too many to tell.
+void require_whole_result(Connection& connection, const std::string& sql);
+// The same through a driver that prepares every statement with rows, which MySQL refuses for SHOW WARNINGS.
+void require_whole_result_unprepared(Connection& connection, const std::string& sql);
 TimeZone find_session_zone(Connection& connection);
 int current_offset_seconds(Connection& connection);
 // Call these two outside a transaction.

@@ -46,11 +46,6 @@ std::vector<std::string> tables_to_lock(MysqlConnection& connection, const std::
   return tables;
 }
 
-// Behind a balancer or a name with several addresses, one host of the URL is several replicas.
-QueryResult::Row identity_of(Connection& connection) {
-  return connection.execute("SELECT @@server_id, @@hostname, @@port").rows.at(0);
-}
-
 }  // namespace
 
 std::unique_ptr<Connection> MysqlConnection::lock_tables(const std::string& sql) {
@@ -77,9 +72,9 @@ void MysqlConnection::share_snapshot(const std::string& sql, std::vector<std::un
       std::vector<Connection*> all = {locker.get(), this};
       for (const auto& follower : followers) all.push_back(follower.get());
       // Side by side, since writers wait meanwhile.
-      std::vector<QueryResult::Row> servers(all.size());
+      std::vector<std::optional<std::string>> servers(all.size());
       parallel_for(all.size(), all.size(), [&](size_t i) {
-        servers[i] = identity_of(*all[i]);
+        servers[i] = all[i]->execute(mysql::kServerIdentity).scalar();
         if (all[i] != locker.get()) mysql::start_snapshot(*all[i]);
       });
       if (std::ranges::count(servers, servers[0]) != std::ssize(all)) fail("the connections reached different servers");

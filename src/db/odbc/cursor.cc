@@ -195,9 +195,7 @@ bool Cursor::get_data(SQLUSMALLINT number, Carrier carrier, ByteBuffer& out) {
 
 void Cursor::require_unchanged_values() const {
   for (const Diagnostic& warning : diagnostics(SQL_HANDLE_STMT, statement_.handle())) {
-    // A value or a fraction was cut, or DB2 replaced a character.
-    if (warning.state == "01004" || warning.state == "01S07" || warning.state == "01517")
-      fail("the ODBC driver changed a value: {}", warning.message);
+    if (warning.means_changed_value()) fail("the ODBC driver changed a value: {}", warning.message);
   }
 }
 

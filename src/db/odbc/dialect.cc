@@ -57,6 +57,11 @@ DatabaseError::Kind Dialect::classify(const Diagnostic& diagnostic) const {
   return state.starts_with("22") || state.starts_with("23") || state.starts_with("44") ? Error::bad_row : Error::other;
 }
 
+// A connection exception, or a statement whose completion is unknown.
+bool Dialect::means_lost_connection(const Diagnostic& diagnostic) const {
+  return diagnostic.state.starts_with("08") || diagnostic.state == "40003";
+}
+
 // Drivers disagree on the state, so any complaint about the statement counts, but not one about a privilege.
 bool Dialect::means_no_such_table(const Diagnostic& diagnostic) const {
   const std::string& state = diagnostic.state;

@@ -19,6 +19,9 @@ struct Diagnostic {
   std::string state;  // SQLSTATE.
   int code = 0;       // The database's own.
   std::string message;
+
+  // A value or a fraction was cut, or DB2 replaced a character.
+  bool means_changed_value() const { return state == "01004" || state == "01S07" || state == "01517"; }
 };
 
 // How a parameter is declared to the driver.
@@ -76,6 +79,7 @@ class Dialect {
   virtual std::optional<std::string> instant_literal(std::string_view /*utc*/) const { return std::nullopt; }
   virtual std::string sortable_time(const std::string& name) const { return name; }
   virtual DatabaseError::Kind classify(const Diagnostic& diagnostic) const;
+  virtual bool means_lost_connection(const Diagnostic& diagnostic) const;
   // Whether a statement failed, although the driver only warns.
   virtual bool is_failure(const Diagnostic& /*warning*/) const { return false; }
   virtual bool means_no_such_table(const Diagnostic& diagnostic) const;
@@ -114,7 +118,7 @@ class Dialect {
   virtual void join_snapshot(Connection& /*connection*/, const std::string& /*name*/,
                              const std::string& /*sql*/) const {}
   // After the last row of a query. Throws if the server cut the result and only warned.
-  virtual void require_whole_result(Connection& /*connection*/) const {}
+  virtual void require_whole_result(Connection& /*connection*/, const std::string& /*sql*/) const {}
   // Whether an import turns autocommit off.
   virtual bool reads_in_transaction() const { return true; }
 

@@ -25,6 +25,11 @@ int64_t number_in(const Row& row, size_t column, int64_t otherwise) {
 
 SQLSMALLINT length_of(const SQLCHAR* text) { return text ? SQL_NTS : 0; }
 
+// A backslash would escape what follows it. The pattern matches other names too, which `is_about` drops.
+std::pair<std::string, std::string> as_patterns(const std::pair<std::string, std::string>& name) {
+  return {replace_all(name.first, "\\", "_"), replace_all(name.second, "\\", "_")};
+}
+
 }  // namespace
 
 QueryResult OdbcConnection::ask_catalog(const Name& name,
@@ -45,7 +50,7 @@ QueryResult OdbcConnection::ask_catalog(const Name& name,
 }
 
 QueryResult OdbcConnection::ask_for_tables(const Name& name, const std::string& types) {
-  return ask_catalog(name, [&](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* table) {
+  return ask_catalog(as_patterns(name), [&](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* table) {
     return SQLTables(statement, catalog, length_of(catalog), schema, length_of(schema), table, SQL_NTS,
                      odbc::sql_text(types), SQL_NTS);
   });
@@ -230,7 +235,8 @@ std::optional<TableInfo> OdbcConnection::find_procedure(const std::string& name)
   for (Name candidate : candidate_names(name)) {
     if (candidate.first.empty()) candidate.first = current_schema();
     TableInfo procedure{.name = name, .sql_name = dialect().qualified_name(candidate.first, candidate.second)};
-    for (Row row : ask_catalog(candidate, [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema, SQLCHAR* object) {
+    for (Row row : ask_catalog(as_patterns(candidate), [](SQLHSTMT statement, SQLCHAR* catalog, SQLCHAR* schema,
+                                                          SQLCHAR* object) {
                      return SQLProcedureColumns(statement, catalog, length_of(catalog), schema, length_of(schema),
                                                 object, SQL_NTS, nullptr, 0);
                    }).rows) {

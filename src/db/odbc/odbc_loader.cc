@@ -179,7 +179,7 @@ class OdbcLoader final : public Loader {
     const Statement& statement = prepared(each.for_one, each.sql);
     for (size_t row = 0; row < rows; ++row) {
       parameters_.bind(statement, order, row, 0);
-      statement.execute();
+      if (statement.execute() == SQL_SUCCESS_WITH_INFO) require_stored(statement);
       statement.take_result();
     }
   }
@@ -195,23 +195,38 @@ class OdbcLoader final : public Loader {
     const auto has_failed = [](SQLUSMALLINT each) {
       return each == SQL_PARAM_ERROR || each == SQL_PARAM_DIAG_UNAVAILABLE;
     };
-    const auto is_error = [](const odbc::Diagnostic& record) {
-      return !record.state.starts_with('0') || record.state == "01004" || record.state == "01S07";
-    };
+    const auto is_error = [](const odbc::Diagnostic& record) { return !record.state.starts_with('0'); };
     if (status == SQL_SUCCESS_WITH_INFO &&
         (std::ranges::any_of(statuses_, has_failed) ||
          std::ranges::any_of(odbc::diagnostics(SQL_HANDLE_STMT, statement.handle()), is_error))) {
       refuse_array(statement);
     }
+    if (status == SQL_SUCCESS_WITH_INFO) require_stored(statement);
     // Some drivers run the later rows only as their results are taken.
     statement.take_result();
     if (processed_ != rows || std::ranges::count(statuses_, SQL_PARAM_ERROR) > 0) refuse_array(statement);
   }
 
+  // A driver may only warn of a value that it cut, or of an error to which the server gave a warning's state.
+  void require_stored(const Statement& statement) const {
+    const std::vector<odbc::Diagnostic> warnings = odbc::diagnostics(SQL_HANDLE_STMT, statement.handle());
+    SQLLEN rows = 0;
+    SQLRowCount(statement.handle(), &rows);
+    const bool stored_none = rows <= 0 && target_.mode != LoadTarget::Mode::call;
+    for (const odbc::Diagnostic& warning : warnings) {
+      const bool may_be_an_error = warning.state == "01000" && warning.code > 0;
+      if (warning.means_changed_value() || (stored_none && may_be_an_error)) refuse(statement, warning.message);
+    }
+  }
+
   // The rows after the failed one may have wiped its reason. Sent alone, it gives that again.
   [[noreturn]] static void refuse_array(const Statement& statement) {
+    refuse(statement, "one of the rows in an array failed");
+  }
+
+  [[noreturn]] static void refuse(const Statement& statement, const std::string& reason) {
     SQLFreeStmt(statement.handle(), SQL_CLOSE);
-    throw DatabaseError(DatabaseError::Kind::bad_row, "one of the rows in an array failed");
+    throw DatabaseError(DatabaseError::Kind::bad_row, reason);
   }
 
   OdbcConnection& connection_;

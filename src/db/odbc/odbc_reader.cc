@@ -31,6 +31,7 @@ class OdbcReader final : public BatchReader {
   OdbcReader(OdbcConnection& connection, const std::string& sql, odbc::SelectList list, const Columns& columns,
              Losses& losses)
       : connection_(connection),
+        sql_(sql),
         list_(std::move(list)),
         columns_(columns),
         losses_(losses),
@@ -47,7 +48,7 @@ class OdbcReader final : public BatchReader {
   std::optional<Batch> next() override {
     Batch batch{.rows = static_cast<int64_t>(cursor_.fetch())};
     if (batch.rows == 0) {
-      connection_.dialect().require_whole_result(connection_);
+      connection_.dialect().require_whole_result(connection_, sql_);
       return std::nullopt;
     }
     for (size_t i = 0; i < list_.items.size(); ++i) list_.unpack(i, cursor_.values(i), values_);
@@ -91,6 +92,7 @@ class OdbcReader final : public BatchReader {
   }
 
   OdbcConnection& connection_;
+  std::string sql_;
   odbc::SelectList list_;
   Columns columns_;
   Losses& losses_;

@@ -9,6 +9,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/strings.h"
+#include "db/reconnect.h"
 
 namespace ladle::odbc {
 namespace {
@@ -130,6 +131,8 @@ void Session::throw_error(SQLSMALLINT handle_type, SQLHANDLE handle) const {
   if (cancelled_) throw DatabaseError(DatabaseError::Kind::other, "the statement was cancelled");
   const Diagnostic cause = cause_of_failure(handle_type, handle);
   log::debug("ladle.ODBC", "SQLSTATE {}, code {}: {}", cause.state, cause.code, cause.message);
+  if (dialect_ && dialect_->means_lost_connection(cause))
+    throw LostConnection("the connection through ODBC failed: " + cause.message);
   throw OdbcError(dialect_ ? dialect_->classify(cause) : DatabaseError::Kind::other, cause);
 }
 

@@ -1,6 +1,8 @@
 """What ODBC adds to the contract: long values, arrays, parallel reads, and databases that ladle does not know."""
 
 import signal
+import sqlite3
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 from random import Random
@@ -9,6 +11,7 @@ import pytest
 
 from harness import files
 from harness.commands import exporting, importing, querying
+from harness.odbc import library_of
 from harness.relay import Relay
 from harness.sessions import other_sessions
 from harness.waiting import wait_until
@@ -59,6 +62,13 @@ def test_sqlite_text_keeps_what_follows_a_nul(ladle, sqlite):
     assert files.read_rows() == rows
 
 
+def test_sqlite_file_in_utf16_is_refused(ladle):
+    with closing(sqlite3.connect("wide.db")) as connection:
+        connection.executescript("PRAGMA encoding = 'UTF-16'; CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('abc')")
+    source = ["--connect", f"odbc:Driver={library_of('sqlite')};Database=wide.db"]
+    ladle.fail(importing(source)).mentions("UTF-16", "jdbc:sqlite")
+
+
 def test_number_without_a_zero_before_its_point(ladle, sqlite):
     """As Oracle and SQL Server print them."""
     sqlite.create("m DECIMAL(5,2)", [(b".5",), (b"-.25",)])
@@ -103,6 +113,13 @@ def test_error_that_the_driver_takes_for_a_warning_stops(ladle, mysql_family):
     ladle.fail(exporting(mysql_family), "--replace").mentions("line 2", "tide")
     ladle.fail("eval", mysql_family, "-e", "UPDATE t SET tide = 'slack'").mentions("tide")
     assert mysql_family.contents() == [(key, "ebb") for key in files.up_to(3)]
+
+
+def test_warning_of_an_unknown_database_that_stored_nothing_stops(ladle, mariadb):
+    mariadb.create("id INT, tide ENUM('ebb', 'flood')")
+    files.write("in/rows", "1,slack\n")
+    ladle.fail(exporting(mariadb.flags(LadleDialect="standard"))).mentions("line 1", "tide")
+    assert mariadb.count() == 0
 
 
 def test_postgres_text_is_not_cut_at_a_nul(ladle, postgres):

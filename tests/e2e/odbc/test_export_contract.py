@@ -17,6 +17,10 @@ adopt(
 adopt(
     globals(),
     "export/test_values_that_do_not_fit",
-    also=["mysql_misfits_stop", "sqlite_value_that_its_storage_would_change_stops"],
+    also=[
+        "mysql_misfits_stop",
+        "sqlite_value_that_its_storage_would_change_stops",
+        "sqlite_string_column_takes_what_reads_back_the_same",
+    ],
 )
 adopt(globals(), "export/test_rejects")

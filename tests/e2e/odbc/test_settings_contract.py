@@ -11,6 +11,8 @@ adopt(
         "psqls_environment_leads_nowhere_else",
         "row_security_stops_an_import_unless_the_url_accepts_it",
         "a_recursion_that_mariadb_cuts_stops_the_import",
+        "a_value_beyond_max_allowed_packet_stops_the_import",
+        "other_warnings_do_not_hide_that_a_value_was_cut",
         "money_keeps_its_value_in_any_locale",
     ],
 )

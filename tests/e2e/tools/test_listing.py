@@ -19,6 +19,12 @@ def test_list_tables_of_a_postgres_schema(ladle, postgres):
     assert ladle.run("list-tables", postgres, "--", "--schema", "coast").stdout == "dunes\n"
 
 
+def test_list_tables_of_a_schema_whose_name_is_a_pattern(ladle, postgres):
+    for schema, table in ((r"a\_b", "dunes"), ("axxb", "hills"), ("a_b", "cliffs")):
+        postgres.execute(f'CREATE SCHEMA "{schema}"', f'CREATE TABLE "{schema}".{table} (id INT)')
+    assert ladle.run("list-tables", postgres, "--", "--schema", r"a\_b").stdout == "dunes\n"
+
+
 def test_list_databases(ladle, server):
     assert server.name in ladle.run("list-databases", server).stdout.splitlines()
 

@@ -1,5 +1,6 @@
 """Settings of the environment or of a server that would change a result without a word."""
 
+import signal
 import socket
 import subprocess
 from contextlib import closing, contextmanager
@@ -14,6 +15,8 @@ from harness.commands import exporting, importing, querying
 from harness.databases import MySql
 from harness.relay import Relay
 from harness.services import HOST, SERVICES
+from harness.sessions import other_sessions
+from harness.waiting import wait_until
 
 DINAR = """LC_MONETARY
 int_curr_symbol "TND "
@@ -124,10 +127,30 @@ def test_a_value_that_mysql_cuts_stops_the_import(ladle, mysql_family):
     mysql_family.create("id INT", [(1000,), (2000,)])
     source = mysql_family.flags(sessionVariables="group_concat_max_len=6")
     ladle.fail(querying(source, "SELECT GROUP_CONCAT(id SEPARATOR '') FROM t")).mentions("group_concat_max_len")
-    ladle.fail(querying(source, "SELECT REPEAT('x', id * 100000) FROM t")).mentions("max_allowed_packet")
     assert files.tree() == {}
-    ladle.run(querying(source, "SELECT id + '1 is only a warning' AS n FROM t"))
-    assert files.lines("out") == ["1001.0", "2001.0"]
+
+
+def test_a_value_beyond_max_allowed_packet_stops_the_import(ladle, mysql_family):
+    mysql_family.create("id INT", [(1000,), (2000,)])
+    number = "id + '1 is only a warning' AS n"
+    too_long = f"SELECT {number}, REPEAT('x', id * 100000) AS s FROM t"
+    ladle.fail(querying(mysql_family, too_long)).mentions("max_allowed_packet")
+    assert files.tree() == {}
+    ladle.run(querying(mysql_family, f"SELECT {number}, REPEAT('x', id DIV 1000) AS s FROM t"))
+    assert files.lines("out") == ["1001.0,x", "2001.0,xx"]
+
+
+def test_other_warnings_do_not_hide_that_a_value_was_cut(ladle, mysql_family):
+    mysql_family.create("id INT PRIMARY KEY, s VARCHAR(9)")
+    mysql_family.generate("n, 'no number'", 1100)
+    query = "SELECT id, REPEAT('x', id DIV 1100 * 2000000000) AS x FROM t WHERE s = 0"
+    mysql_family.execute(f"CREATE VIEW cut AS {query}", "CREATE VIEW outer_view AS SELECT * FROM cut")
+    mysql_family.execute("CREATE VIEW whole AS SELECT id FROM t WHERE s = 0")
+    for command in (querying(mysql_family, query), importing(mysql_family, "outer_view")):
+        ladle.fail(command, "-m", 1).mentions("may have cut", "no number")
+    assert files.tree() == {}
+    ladle.run(importing(mysql_family, "whole"), "-m", 1)
+    assert files.ids() == files.up_to(1100)
 
 
 def test_a_recursion_that_mariadb_cuts_stops_the_import(ladle, mariadb):
@@ -179,30 +202,62 @@ def test_a_row_beyond_max_allowed_packet_is_named(ladle, mysql_family, flags):
     assert mysql_family.contents() == [(2, "old")]
 
 
-def test_replicas_behind_one_address_are_not_mixed(ladle, mysql, mariadb):
+@pytest.fixture
+def replica(mysql, mariadb):
+    """A database with the name of `mysql`, on another server."""
     mariadb.execute(f"CREATE DATABASE {mysql.name}")
-    try:
-        replica = MySql("mariadb", mysql.name)
-        with closing(replica.connection):
-            for state, each in enumerate((mysql, replica)):
-                each.create("id INT PRIMARY KEY, state INT")
-                each.generate(f"n, {state}", 2000)
-        with Relay(mysql, hold_after=float("inf"), ports=[mysql.port, mariadb.port]) as balancer:
-            result = ladle.run(importing(balancer.flags()), "-m", 4)
-    finally:
-        mariadb.execute(f"DROP DATABASE {mysql.name}")
+    database = MySql("mariadb", mysql.name)
+    with closing(database.connection):
+        yield database
+    mariadb.execute(f"DROP DATABASE {mysql.name}")
+
+
+def test_replicas_behind_one_address_are_not_mixed(ladle, mysql, replica):
+    for state, each in enumerate((mysql, replica)):
+        each.create("id INT PRIMARY KEY, state INT")
+        each.generate(f"n, {state}", 2000)
+    with Relay(mysql, hold_after=float("inf"), ports=[mysql.port, replica.port]) as balancer:
+        result = ladle.run(importing(balancer.flags()), "-m", 4)
     assert "different servers" in result.stderr
     assert sorted(files.lines("out")) == sorted(f"{n},0" for n in range(1, 2001))
 
 
+@pytest.mark.parametrize(("detours", "kills"), [(1, 1), (3, 0)])
+def test_a_cancel_ends_no_session_on_another_server(ladle, mysql, replica, detours, kills):
+    with Relay(mysql, ports=[mysql.port, *[replica.port] * detours]) as balancer:
+        job = ladle.start("eval", balancer.flags(sslMode="DISABLED"), "-e", "SELECT SLEEP(600)")
+        wait_until(lambda: "SELECT SLEEP(600)" in other_sessions(mysql).values(), job)
+        job.process.send_signal(signal.SIGINT)
+        assert job.wait().status != 0
+    assert (balancer.connections, balancer.sent.count(b"KILL ")) == (1 + detours + kills, kills)
+    wait_until(lambda: not other_sessions(mysql))
+
+
+def assert_view_is_as_safe_as_its_table(ladle, db, engine: str) -> None:
+    is_safe = engine == "InnoDB"
+    db.execute(f"CREATE TABLE base (id INT) ENGINE = {engine}", "CREATE VIEW t AS SELECT id FROM base")
+    write_input(*map(str, files.up_to(500)))
+    if not is_safe:
+        ladle.fail(exporting(db)).mentions("--lossy", "transactions")
+        assert db.count() == 0
+    ladle.run(exporting(db), [] if is_safe else ["--lossy", "transactions"])
+    result = ladle.run(importing(db), "--split-by", "id", "-m", 2)
+    assert ("no snapshots" in result.stderr) != is_safe
+    assert files.ids() == files.up_to(500)
+
+
 @pytest.mark.parametrize("engine", ["MyISAM", "InnoDB"])
 def test_a_view_is_only_as_safe_as_its_table(ladle, mysql_family, engine):
-    mysql_family.execute(f"CREATE TABLE base (id INT) ENGINE = {engine}", "CREATE VIEW t AS SELECT id FROM base")
-    write_input(*map(str, files.up_to(500)))
-    if engine == "MyISAM":
-        ladle.fail(exporting(mysql_family)).mentions("transactions")
-        assert mysql_family.count() == 0
-    ladle.run(exporting(mysql_family), ["--lossy", "transactions"] * (engine == "MyISAM"))
-    result = ladle.run(importing(mysql_family), "--split-by", "id", "-m", 2)
-    assert ("no snapshots" in result.stderr) == (engine == "MyISAM")
-    assert files.ids() == files.up_to(500)
+    assert_view_is_as_safe_as_its_table(ladle, mysql_family, engine)
+
+
+def test_a_view_of_an_aria_table_has_no_transactions(ladle, mariadb):
+    assert_view_is_as_safe_as_its_table(ladle, mariadb, "Aria")
+
+
+def test_a_table_named_like_a_number_has_its_own_engine(ladle, mysql_family):
+    mysql_family.execute("CREATE TABLE e (id INT)", "CREATE TABLE `0` (id INT) ENGINE = MyISAM")
+    write_input("1")
+    ladle.fail(exporting(mysql_family, table="0")).mentions("transactions")
+    ladle.run(exporting(mysql_family, table="e"))
+    assert mysql_family.contents("e") == [(1,)]

@@ -30,7 +30,7 @@ class Mysql final : public Dialect {
   // Whether a backslash escapes, and whether '' is NULL, depends on the session's mode.
   std::string quote_text(std::string_view text) const override {
     const bool is_plain = !text.empty() && text.find_first_of(std::string_view("\\\0", 2)) == std::string_view::npos;
-    return is_plain ? enclose(text, '\'') : "_utf8mb4 " + hex_literal(text);
+    return is_plain ? enclose(text, '\'') : mysql::hex_text(text);
   }
 
   std::optional<std::string> instant_literal(std::string_view utc) const override {
@@ -39,6 +39,12 @@ class Mysql final : public Dialect {
 
   DatabaseError::Kind classify(const Diagnostic& diagnostic) const override {
     return mysql::error_kind(diagnostic.code, diagnostic.state);
+  }
+
+  // Not by the state, which a packet that is too large shares.
+  bool means_lost_connection(const Diagnostic& diagnostic) const override {
+    constexpr int kCannotWrite = 1160;  // From MariaDB's client library.
+    return mysql::means_lost_connection(diagnostic.code) || diagnostic.code == kCannotWrite;
   }
 
   // The server gives some errors a warning's state, such as that for an unknown member of an ENUM.
@@ -50,7 +56,7 @@ class Mysql final : public Dialect {
   }
 
   void start_session(Connection& connection, const ConnectionSettings& settings) const override {
-    // On MySQL, MariaDB's driver cannot show the warning that a GROUP_CONCAT was cut.
+    // An ODBC URL has no sessionVariables with which to raise the limit on GROUP_CONCAT.
     connection.execute(fmt::format("SET {}, group_concat_max_len = 1073741824", mysql::kSessionVariables));
     if (settings.time_zone) pin_offset(connection, TimeZone::named(*settings.time_zone).current_offset_seconds());
   }
@@ -118,9 +124,10 @@ class Mysql final : public Dialect {
     mysql::start_snapshot(connection);
   }
 
-  // On MySQL, asking here gives no warnings, and takes MariaDB's driver out of step with the server.
-  void require_whole_result(Connection& connection) const override {
-    if (is_mariadb_) mysql::require_whole_result(connection);
+  // When MySQL refuses to prepare SHOW WARNINGS, MariaDB's driver sends it as text and leaves its rows unread.
+  void require_whole_result(Connection& connection, const std::string& sql) const override {
+    if (is_mariadb_) return mysql::require_whole_result(connection, sql);
+    mysql::require_whole_result_unprepared(connection, sql);
   }
 
   bool has_transactions(Connection& connection, const TableInfo& table) const override {

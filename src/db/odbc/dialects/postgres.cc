@@ -42,6 +42,11 @@ class Postgres final : public Dialect {
     return postgres::error_kind(diagnostic.state);
   }
 
+  // Also a shutdown, a crash, or a session that was ended.
+  bool means_lost_connection(const Diagnostic& diagnostic) const override {
+    return Dialect::means_lost_connection(diagnostic) || diagnostic.state.starts_with("57P");
+  }
+
   void start_session(Connection& connection, const ConnectionSettings& settings) const override {
     // The driver reads through a cursor, for which the planner would otherwise favour the first rows.
     connection.execute("SET cursor_tuple_fraction = 1; " + postgres::session_setup(connection, settings));

@@ -37,6 +37,13 @@ class Sqlite final : public Dialect {
     return diagnostic.message.starts_with("no such table");
   }
 
+  // Values are read as blobs, which are in the file's own encoding.
+  void start_session(Connection& connection, const ConnectionSettings& settings) const override {
+    if (settings.purpose != ConnectionSettings::Purpose::reading) return;
+    if (connection.execute("SELECT hex(CAST('a' AS BLOB))").scalar() != "61")
+      fail("a SQLite file in UTF-16 cannot be read through ODBC; use jdbc:sqlite:PATH");
+  }
+
   // NULL in an INTEGER PRIMARY KEY asks for the next number.
   std::string declared_columns(const TableInfo& table) const override {
     return fmt::format(R"(SELECT name, type, '', NOT "notnull" OR (pk > 0 AND lower(type) = 'integer'), hidden > 1 )"
@@ -90,7 +97,8 @@ class Sqlite final : public Dialect {
     if (column.type->id() == arrow::Type::DOUBLE)
       return [=](std::string_view text) { return text == "NaN" ? kReason : ""; };
     if (column.type->id() == arrow::Type::INT64 || !sqlite::has_numeric_affinity(column.source_type)) return {};
-    return [=](std::string_view text) { return sqlite::loses_digits(text) ? kReason : ""; };
+    const auto changes = sqlite::is_meant_for_text(column.source_type) ? sqlite::is_respelled : sqlite::loses_digits;
+    return [=](std::string_view text) { return changes(text) ? kReason : ""; };
   }
 };
 
