@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/error.h"
 #include "core/log.h"
 #include "jobs/proof_json.h"
 
@@ -43,6 +44,15 @@ void JobRun::advance(const std::string& next_value) {
   }
   job_.pending.reset();
   store_.update(job_);
+}
+
+void JobRun::remove(const Cluster& cluster) {
+  try {
+    last_value(cluster);
+  } catch (const Error& error) {
+    log::warn("tool.JobTool", "Cannot tidy up after the job's last run: {}", error.what());
+  }
+  store_.remove(job_.name);
 }
 
 }  // namespace ladle

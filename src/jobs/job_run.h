@@ -24,6 +24,9 @@ class JobRun {
   void announce(const std::string& next_value, const CommitProof& proof);
   void advance(const std::string& next_value);
 
+  // Deletes the job, and what a dead run of it left.
+  void remove(const Cluster& cluster);
+
  private:
   JobStore store_;
   SavedJob job_;

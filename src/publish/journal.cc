@@ -17,7 +17,7 @@ constexpr std::string_view kFileName = "journal.json";
 
 std::string version_of(const Location& file) {
   const auto info = file.stat();
-  return info ? std::to_string(info->size) + "@" + std::to_string(info->modified_millis) : "none";
+  return info && !info->is_directory ? std::to_string(info->size) + "@" + std::to_string(info->modified_millis) : "";
 }
 
 }  // namespace
@@ -52,10 +52,12 @@ void Journal::consume(const Location& file) {
 bool Journal::is_overtaken(const Step& step) const {
   const auto version = user_file_versions_.find(step.from);
   if (!is_resumed_ || version == user_file_versions_.end()) return false;
-  if (staging_.with_path(step.to).exists()) return true;
+  const bool has_arrived = staging_.with_path(step.to).exists();
+  // Where renames copy, the source may still wait to be deleted.
+  if (has_arrived && staging_.file_system().renames_atomically()) return true;
   const Location file = staging_.with_path(step.from);
-  if (version_of(file) == version->second) return false;
-  if (!step.retires) {
+  if (!version->second.empty() && version_of(file) == version->second) return false;
+  if (!step.retires && !has_arrived) {
     log::warn("ladle.Publisher", "{} was replaced or removed since that job died, and is left out.", file.to_string());
   }
   return true;
@@ -126,28 +128,39 @@ Journal Journal::load(const Location& staging) {
   return journal;
 }
 
-void Journal::confine_to(const Location& root) {
-  bounds_ = root;
-  for (const Step& step : steps_) require_confined(step);
+// Steps are judged as they are taken: one may move a link into the next one's way, and the source of a finished
+// step may be a partition that the catalog no longer has.
+void Journal::confine_to(std::span<const Location> bounds) {
+  bounds_.emplace().insert(staging_.path());
+  for (const Location& directory : bounds) bounds_->insert(directory.path());
+  for (const Step& step : steps_) {
+    if (step.retires && !is_confined(step.to)) refuse(step);
+  }
 }
 
-// Asked again at each step, since an earlier one may have moved a link into its way.
+bool Journal::is_confined(const std::string& path) const {
+  if (!bounds_) return true;
+  const Location given = staging_.with_path(path);
+  if (given.path() != path) return false;
+  Location real = given.parent().canonical() / given.name();
+  if (real.parent() == staging_.parent() && real.name().starts_with(kStagingPrefix)) return true;  // The proof.
+  while (!bounds_->contains(real.path())) {
+    if (real.path() == "/") return false;
+    real = real.parent();
+  }
+  return true;
+}
+
 void Journal::require_confined(const Step& step) const {
-  if (!bounds_) return;
-  const auto is_inside = [&](const std::string& path) {
-    const Location given = staging_.with_path(path);
-    const Location real = given.parent().canonical() / given.name();
-    const bool is_proof = real.parent() == staging_.parent() && real.name().starts_with(kStagingPrefix);
-    return given.path() == path && (bounds_->contains(real) || staging_.contains(real) || is_proof);
-  };
   // A user's file moves only if its size and time are as the journal says, which a stranger does not know.
-  const bool is_users = user_file_versions_.contains(step.from) && staging_.file_system().renames_atomically();
-  if ((is_users || is_inside(step.from)) && is_inside(step.to)) return;
+  if (!(user_file_versions_.contains(step.from) || is_confined(step.from)) || !is_confined(step.to)) refuse(step);
+}
+
+void Journal::refuse(const Step& step) const {
   fail(
-      "the unfinished job in {} would move {} to {}, outside {}. If that is a table's directory, run a statement on "
-      "the "
-      "table; otherwise remove the former",
-      staging_.to_string(), step.from, step.to, bounds_->to_string());
+      "the unfinished job in {} would move {} to {}, outside its target. If that is a table, run a statement on the "
+      "table; otherwise remove the job's directory",
+      staging_.to_string(), step.from, step.to);
 }
 
 void Journal::erase() const {
@@ -184,15 +197,19 @@ void Journal::roll_back() const {
 Location Journal::mark_of(size_t step) const { return staging_ / ("begun-" + std::to_string(step)); }
 
 void Journal::copy_forward() const {
-  size_t next = 0;
-  while (next + 1 < steps_.size() && mark_of(next + 1).exists()) ++next;
-  for (; next < steps_.size(); ++next) {
-    const Location to = staging_.with_path(steps_[next].to);
-    if (!mark_of(next).exists()) {
+  size_t begun = is_resumed_ ? steps_.size() : 0;
+  while (begun > 0 && !mark_of(begun - 1).exists()) --begun;
+  const bool is_halfway = begun > 0 && staging_.with_path(steps_[begun - 1].from).exists();
+  for (size_t next = is_halfway ? begun - 1 : begun; next < steps_.size(); ++next) {
+    const Step& step = steps_[next];
+    if (is_overtaken(step)) continue;
+    require_confined(step);
+    if (next >= begun) {
+      const Location to = staging_.with_path(step.to);
       if (to.exists()) fail("cannot publish {}: it exists", to.to_string());
       mark_of(next).write_new("");
     }
-    staging_.file_system().resume_rename(steps_[next].from, to.path());
+    staging_.file_system().resume_rename(step.from, step.to);
   }
 }
 
@@ -207,8 +224,8 @@ void Journal::copy_back() const {
 void Journal::discard_retired() const {
   for (const Step& step : steps_) {
     if (!step.retires) continue;
-    require_confined(step);
-    staging_.file_system().discard(step.to, step.from);
+    if (!is_confined(step.to)) refuse(step);
+    staging_.file_system().discard(step.to, staging_.with_path(step.from).path());
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,8 +37,8 @@ class Journal {
   void save() const;
   static bool is_saved_in(const Location& staging);
   static Journal load(const Location& staging);
-  // A journal may have come with the directory, from anyone. After this, a step that leaves `root` is refused.
-  void confine_to(const Location& root);
+  // A journal may have come with the directory, from anyone. After this, a step that leaves `bounds` is refused.
+  void confine_to(std::span<const Location> bounds);
   void erase() const;
 
   // Both pass over the steps that are already as they should be.
@@ -57,10 +59,12 @@ class Journal {
   void copy_back() const;
   void sync_parents() const;
   bool is_overtaken(const Step& step) const;
+  bool is_confined(const std::string& path) const;
   void require_confined(const Step& step) const;
+  [[noreturn]] void refuse(const Step& step) const;
 
   Location staging_;
-  std::optional<Location> bounds_;
+  std::optional<std::set<std::string>> bounds_;
   std::vector<Step> steps_;
   std::string action_;
   std::map<std::string, std::string> user_file_versions_;  // By the `from` of a step.

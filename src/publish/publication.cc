@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <random>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "formats/data_file.h"
 #include "publish/unknown_outcome.h"
 #include "storage/copy.h"
+#include "storage/links.h"
 
 namespace ladle {
 namespace {
@@ -36,6 +38,14 @@ std::vector<Location> stagings_of(const Location& root) {
   return found;
 }
 
+// A link that leads nowhere is followed only to a job that died between two renames. Otherwise it may mean that a disk
+// is not mounted.
+Location real_root_of(const Location& root) {
+  const Location real = root.canonical();
+  const Location beyond = follow_links(real);
+  return beyond == real || stagings_of(beyond).empty() ? real : beyond;
+}
+
 // The journal, if it was saved, stays for the next command to finish.
 [[noreturn]] void fail_undecided(const Location& root, const std::exception& cause) {
   throw UnknownOutcome(fmt::format(
@@ -58,8 +68,9 @@ void tidy(const std::function<void()>& steps) {
   }
 }
 
-// The caller holds the root's lease.
-void settle_dead_jobs(const Location& root, const Publication::Finisher& finisher) {
+// The caller holds the root's lease. `own` is the path of a staging directory that the caller knows to be its own.
+void settle_dead_jobs(const Location& root, const std::optional<Publication::Finisher>& finisher,
+                      std::string_view own = "") {
   for (const Location& staging : stagings_of(root)) {
     const auto claim = staging.file_system().try_claim(staging.path());
     if (!Journal::is_saved_in(staging)) {
@@ -69,16 +80,27 @@ void settle_dead_jobs(const Location& root, const Publication::Finisher& finishe
     if (!claim) fail("another user's job died while publishing {}; rerun it as that user", root.to_string());
     log::info(kLogger, "Finishing a job that died while publishing {}", root.to_string());
     Journal journal = Journal::load(staging);
-    // Only a table's partitions may lie elsewhere.
-    if (!finisher) journal.confine_to(root);
+    std::vector<Location> bounds;
+    if (finisher && !journal.action().empty()) bounds = finisher->reach(journal.action(), root);
+    bounds.push_back(root);
+    if (staging.path() != own) journal.confine_to(bounds);
     journal.roll_forward();
     if (!journal.action().empty()) {
       if (!finisher) continue;
-      finisher(journal.action());
+      finisher->carry_out(journal.action());
     }
     journal.erase();
     tidy([&] { remove_staging(journal, staging); });
   }
+}
+
+std::unique_ptr<Lease> recover_at(const Location& root, const std::optional<Publication::Finisher>& finisher,
+                                  std::string_view own = "") {
+  const Location real_root = real_root_of(root);
+  if (stagings_of(real_root).empty()) return nullptr;
+  auto lease = real_root.file_system().lease_for(real_root.path());
+  settle_dead_jobs(real_root, finisher, own);
+  return lease;
 }
 
 std::string listing_checksum(const Location& directory) {
@@ -94,15 +116,15 @@ std::string listing_checksum(const Location& directory) {
 }  // namespace
 
 bool CommitProof::was_committed() const {
-  const auto lease = Publication::recover(root);
+  const auto lease = recover_at(root, std::nullopt, staging.path());
   const bool is_at_work = staging.exists();
   if (mark.exists()) return true;
   if (is_at_work) fail("an earlier run still holds {}; try again when it has ended", staging.to_string());
   return false;
 }
 
-Publication::Publication(const Location& root, Finisher finisher)
-    : root_(root.canonical()), finisher_(std::move(finisher)) {
+Publication::Publication(const Location& root, std::optional<Finisher> finisher)
+    : root_(real_root_of(root)), finisher_(std::move(finisher)) {
   FileSystem& files = root_.file_system();
   root_.parent().make_directories();
   const auto lease = files.lease_for(root_.path());
@@ -129,9 +151,25 @@ Publication::~Publication() {
   }
 }
 
-Location Publication::stage_for(const Location& destination) {
+Location Publication::stage_for(const Location& destination) { return stage_in(staging_, destination); }
+
+Location Publication::stage_privately_for(const Location& destination) {
   std::unique_lock lock(mutex_);
-  Location directory = staged_.emplace_back(staging_ / ("new-" + std::to_string(staged_.size())));
+  if (!private_holder_) {
+    const Location holder = staged_.emplace_back(staging_ / "private");
+    holder.make_directories();
+    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+    holder.file_system().set_mode_and_time(holder.path(), {.modified_millis = now, .mode = 0700});
+    private_holder_ = holder;
+  }
+  const Location holder = *private_holder_;
+  lock.unlock();
+  return stage_in(holder, destination);
+}
+
+Location Publication::stage_in(const Location& holder, const Location& destination) {
+  std::unique_lock lock(mutex_);
+  Location directory = staged_.emplace_back(holder / ("new-" + std::to_string(staged_.size())));
   lock.unlock();
   directory.make_directories();
   for (const Location& model : {destination, root_}) {
@@ -174,7 +212,7 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
     if (is_journaled) {
       journal.save();
       journal.roll_forward();
-      if (!journal.action().empty()) finisher_(journal.action());
+      if (finisher_ && !journal.action().empty()) finisher_->carry_out(journal.action());
     }
   } catch (const UnknownOutcome& error) {
     fail_undecided(root_, error);
@@ -194,12 +232,8 @@ void Publication::commit(const std::function<void(Journal&)>& plan) {
   });
 }
 
-std::unique_ptr<Lease> Publication::recover(const Location& root, const Finisher& finisher) {
-  const Location real_root = root.canonical();
-  if (stagings_of(real_root).empty()) return nullptr;
-  auto lease = real_root.file_system().lease_for(real_root.path());
-  settle_dead_jobs(real_root, finisher);
-  return lease;
+std::unique_ptr<Lease> Publication::recover(const Location& root, const std::optional<Finisher>& finisher) {
+  return recover_at(root, finisher);
 }
 
 }  // namespace ladle

@@ -27,12 +27,17 @@ struct CommitProof {
 // finishes the renames.
 class Publication {
  public:
-  // Carries out a journal's action. It must be safe to repeat. If it throws, the renames are undone, unless
-  // it throws UnknownOutcome: then the next command tries again.
-  using Finisher = std::function<void(const std::string& action)>;
+  // What understands a journal's action.
+  struct Finisher {
+    // Must be safe to repeat. If it throws, the renames are undone, unless it throws UnknownOutcome: then the next
+    // command tries again.
+    std::function<void(const std::string& action)> carry_out;
+    // The directories besides `root` that a dead job may change. Throws if its action has no business at that root.
+    std::function<std::vector<Location>(const std::string& action, const Location& root)> reach;
+  };
 
   // `root` is the output directory or table that the job changes. It need not exist.
-  explicit Publication(const Location& root, Finisher finisher = {});
+  explicit Publication(const Location& root, std::optional<Finisher> finisher = {});
   ~Publication();
   Publication(const Publication&) = delete;
   Publication& operator=(const Publication&) = delete;
@@ -43,6 +48,8 @@ class Publication {
   // A new, empty directory for files bound for `destination`, with its group, mode and ACLs if it exists.
   // Safe to call from many threads.
   Location stage_for(const Location& destination);
+  // The same, closed to others until the commit, for files that may end up somewhere more private than the root.
+  Location stage_privately_for(const Location& destination);
 
   // Makes the commit fail if a data file below the directory comes, goes or changes from now on.
   void require_unchanged(const Location& directory);
@@ -54,12 +61,15 @@ class Publication {
 
   // Settles what dead jobs left at `root`. Readers call it first. With no finisher, actions stay for a later call.
   // While any job is at work there, the result is the root's lease: keep it to list files between two commits.
-  static std::unique_ptr<Lease> recover(const Location& root, const Finisher& finisher = {});
+  static std::unique_ptr<Lease> recover(const Location& root, const std::optional<Finisher>& finisher = {});
 
  private:
+  Location stage_in(const Location& holder, const Location& destination);
+
   Location root_;
-  Finisher finisher_;
+  std::optional<Finisher> finisher_;
   Location staging_;
+  std::optional<Location> private_holder_;
   std::unique_ptr<Lease> claim_;
   std::mutex mutex_;
   std::vector<Location> staged_;

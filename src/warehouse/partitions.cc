@@ -145,7 +145,7 @@ std::vector<std::string> Warehouse::drop_partitions(const TableName& name, std::
 std::vector<std::string> Warehouse::repair(const TableName& name) {
   const HiveTable table = partitioned_table(*this, name);
   const Location root = cluster_.resolve(table.storage.location);
-  const auto lease = TablePublication::recover(*this, root);
+  const auto lease = TablePublication::recover(*this, name, root);
   const std::set<PartitionValues> known = known_partitions(*catalog_, table);
   std::set<PartitionValues> seen;
   std::vector<HivePartition> added;

@@ -23,8 +23,11 @@ bool has_data(const Location& directory) {
 
 StagedTable::StagedTable(Warehouse& warehouse, HiveTable table, Creation creation, bool overwrite)
     : warehouse_(warehouse), creation_(creation), overwrite_(overwrite), publication_(warehouse, std::move(table)) {
-  const auto lease = TablePublication::recover(warehouse, publication_.root());
-  if (!must_create()) return;
+  const auto lease = TablePublication::recover(warehouse, this->table().name, publication_.root());
+  if (!must_create()) {
+    may_lie_elsewhere_ = !this->table().partition_keys.empty() && publication_.root().exists();
+    return;
+  }
   require_usable_root(warehouse.catalog().find_table(this->table().name));
   const bool keeps_files = this->table().is_external() && !overwrite && this->table().partition_keys.empty();
   if (keeps_files) require_fitting_files(publication_.root(), this->table());
@@ -55,7 +58,9 @@ Location StagedTable::stage(const PartitionValues& partition) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = partitions_.find(partition); found != partitions_.end()) return found->second.staged;
   require_partition_count(partitions_.size() + 1);
-  Location staged = publication_.stage_for(publication_.root() / partition_name(table().partition_keys, partition));
+  const Location usual = publication_.root() / partition_name(table().partition_keys, partition);
+  Location staged =
+      may_lie_elsewhere_ ? publication_.files().stage_privately_for(usual) : publication_.stage_for(usual);
   return (partitions_[partition] = {.staged = std::move(staged)}).staged;
 }
 

@@ -9,6 +9,7 @@
 #include "catalog/definitions_json.h"
 #include "core/error.h"
 #include "publish/unknown_outcome.h"
+#include "storage/links.h"
 #include "warehouse/table_rules.h"
 
 namespace ladle {
@@ -118,16 +119,58 @@ void carry_out_or_restore(Warehouse& warehouse, const Action& action) {
   }
 }
 
+// A journal may have come with a directory that `name` is to lie over, so it is the catalog that says which other
+// directories are the table's.
+std::vector<Location> reach_of(Warehouse& warehouse, const Action& action, const TableName& name,
+                               const Location& root) {
+  const CatalogChange& change = action.change;
+  const auto directory_at = [&](const std::string& location) {
+    return follow_links(warehouse.cluster().resolve(location));
+  };
+  const auto table = warehouse.catalog().find_table(action.name);
+  const bool is_at_root = table && directory_at(table->storage.location) == root;
+  const bool replaces = table && change.dropped_location &&
+                        directory_at(*change.dropped_location) == directory_at(table->storage.location);
+  const bool creates_another =
+      change.created && (change.created->name != action.name || change.created->storage.location != action.location);
+  if (directory_at(action.location) != root || creates_another || (replaces && !is_at_root && action.name != name)) {
+    fail("an unfinished job at {} would change table {}, which lies outside; run that job again, or remove its {}*",
+         root.to_string(), action.name.to_string(), kStagingPrefix);
+  }
+  if (!table || (!is_at_root && !replaces)) return {};
+
+  std::vector<PartitionValues> changed = replaces ? warehouse.partitions(*table) : change.written;
+  changed.insert(changed.end(), change.dropped_partitions.begin(), change.dropped_partitions.end());
+  std::vector<Location> directories = {directory_at(table->storage.location)};
+  if (!table->partition_keys.empty()) {
+    for (const HivePartition& partition : warehouse.catalog().find_partitions(*table, changed)) {
+      directories.push_back(directory_at(partition.storage.location));
+    }
+  }
+  std::erase_if(directories, [&](const Location& directory) { return !directory.shares_store_with(root); });
+  return directories;
+}
+
+// `has_planned` tells the job's own action from a dead job's.
+Publication::Finisher finisher_for(Warehouse& warehouse, const TableName& name, const bool& has_planned) {
+  return {.carry_out =
+              [&warehouse, &has_planned](const std::string& json) {
+                const Action action = Action::from_json(json);
+                has_planned ? carry_out_or_restore(warehouse, action) : carry_out(warehouse, action, /*is_own=*/false);
+              },
+          .reach = [&warehouse, name](
+                       const std::string& json,
+                       const Location& root) { return reach_of(warehouse, Action::from_json(json), name, root); }};
+}
+
 }  // namespace
 
 TablePublication::TablePublication(Warehouse& warehouse, HiveTable table)
     : warehouse_(warehouse),
       table_(std::move(table)),
       database_directory_(warehouse.directory_of(warehouse.database(table_.name.database)).canonical()),
-      publication_(warehouse.cluster().resolve(table_.storage.location), [this](const std::string& json) {
-        const Action action = Action::from_json(json);
-        has_planned_ ? carry_out_or_restore(warehouse_, action) : carry_out(warehouse_, action, /*is_own=*/false);
-      }) {}
+      publication_(warehouse.cluster().resolve(table_.storage.location),
+                   finisher_for(warehouse, table_.name, has_planned_)) {}
 
 Location TablePublication::directory_of(const StorageDescriptor& storage) const {
   const Location directory = warehouse_.cluster().resolve(storage.location);
@@ -209,9 +252,9 @@ void TablePublication::commit(const std::function<void(Journal&, CatalogChange&)
   });
 }
 
-std::unique_ptr<Lease> TablePublication::recover(Warehouse& warehouse, const Location& root) {
-  return Publication::recover(
-      root, [&](const std::string& action) { carry_out(warehouse, Action::from_json(action), /*is_own=*/false); });
+std::unique_ptr<Lease> TablePublication::recover(Warehouse& warehouse, const TableName& name, const Location& root) {
+  const bool has_planned = false;
+  return Publication::recover(root, finisher_for(warehouse, name, has_planned));
 }
 
 HivePartition default_partition(const HiveTable& table, PartitionValues values) {

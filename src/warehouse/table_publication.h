@@ -50,8 +50,8 @@ class TablePublication {
   // takes that lease.
   void commit(const std::function<void(Journal&, CatalogChange&)>& plan);
 
-  // Publication::recover, for a table's directory.
-  static std::unique_ptr<Lease> recover(Warehouse& warehouse, const Location& root);
+  // Publication::recover, for the directory that a table has or is to have.
+  static std::unique_ptr<Lease> recover(Warehouse& warehouse, const TableName& name, const Location& root);
 
  private:
   void require_removable(const Location& directory);
@@ -59,7 +59,7 @@ class TablePublication {
   Warehouse& warehouse_;
   HiveTable table_;
   Location database_directory_;
-  bool has_planned_ = false;  // From then on, the action to finish is our own and not a dead job's.
+  bool has_planned_ = false;
   Publication publication_;
 };
 

@@ -39,7 +39,8 @@ std::vector<InputFile> list_partition_files(const HiveTable& table, const HivePa
 
 std::vector<InputFile> list_table_files(Warehouse& warehouse, const HiveTable& table, const TableScan& scan) {
   require_plain(table);
-  const auto lease = TablePublication::recover(warehouse, warehouse.cluster().resolve(table.storage.location));
+  const auto lease =
+      TablePublication::recover(warehouse, table.name, warehouse.cluster().resolve(table.storage.location));
   std::vector<HivePartition> partitions;
   if (table.partition_keys.empty()) {
     partitions.emplace_back().storage = table.storage;

@@ -72,11 +72,11 @@ std::optional<HiveTable> Warehouse::find_table(const TableName& name) {
   if (!home) return std::nullopt;
   // A job that died creating the table has no entry to lead us to its journal.
   const Location usual = directory_of(*home) / name.table;
-  TablePublication::recover(*this, usual);
+  TablePublication::recover(*this, name, usual);
   auto found = catalog_->find_table(name);
   if (!found || found->storage.location.empty()) return found;
   const Location root = cluster_.resolve(found->storage.location);
-  return root != usual && TablePublication::recover(*this, root) ? catalog_->find_table(name) : found;
+  return root != usual && TablePublication::recover(*this, name, root) ? catalog_->find_table(name) : found;
 }
 
 HiveTable Warehouse::table(const TableName& name) {
@@ -110,7 +110,7 @@ void Warehouse::create_table(HiveTable table, bool if_not_exists) {
   table = complete(std::move(table));
   if (!find_table(table.name)) {
     const Location root = cluster_.resolve(table.storage.location);
-    const auto lease = TablePublication::recover(*this, root);
+    const auto lease = TablePublication::recover(*this, table.name, root);
     if (table.partition_keys.empty()) require_fitting_files(root, table);
     root.make_directories();
     if (catalog_->create_table(table)) return;

@@ -15,6 +15,10 @@
 namespace ladle::test {
 namespace {
 
+Publication::Finisher finishing(std::function<void(const std::string&)> carry_out) {
+  return {std::move(carry_out), [](const std::string&, const Location&) { return std::vector<Location>(); }};
+}
+
 using testing::HasSubstr;
 
 std::map<std::string, std::string> contents_of(const Location& directory) {
@@ -77,14 +81,15 @@ TEST_F(Publishing, KeepsAnActionUntilSomeoneCanCarryItOut) {
   die_after(1, "register");
   Publication::recover(target);
   std::vector<std::string> done;
-  for (int i = 0; i < 2; ++i) Publication::recover(target, [&](const std::string& action) { done.push_back(action); });
+  for (int i = 0; i < 2; ++i)
+    Publication::recover(target, finishing([&](const std::string& action) { done.push_back(action); }));
   EXPECT_THAT(done, testing::ElementsAre("register"));
   EXPECT_EQ(contents_of(target), (Contents{{"a", "new"}, {"b", "added"}}));
 }
 
 TEST_F(Publishing, IsUndoneIfItsActionFails) {
   {
-    Publication publication(target, [](const std::string&) { fail("the catalog is down"); });
+    Publication publication(target, finishing([](const std::string&) { fail("the catalog is down"); }));
     const Location staged = publication.stage_for(target);
     (staged / "b").write_new("new");
     const auto plan = [&](Journal& journal) {
@@ -100,7 +105,7 @@ TEST_F(Publishing, IsUndoneIfItsActionFails) {
 TEST_F(Publishing, ClosesStagingAsATablesDirectoryIsClosed) {
   (target / "k=1").make_directories();
   std::filesystem::permissions(target.path(), std::filesystem::perms::owner_all);
-  Publication publication(target, [](const std::string&) {});
+  Publication publication(target, finishing([](const std::string&) {}));
   EXPECT_EQ(publication.stage_for(target / "k=1").parent().stat()->mode, 0700U);
 }
 
@@ -108,7 +113,8 @@ TEST_F(Publishing, RefusesAJournalThatWasCopied) {
   die_after(0);
   const Location copy = scratch / "copy";
   std::filesystem::copy(target.path(), copy.path(), std::filesystem::copy_options::recursive);
-  EXPECT_THAT(error_of([&] { Publication::recover(copy, [](const std::string&) {}); }), HasSubstr("is a copy"));
+  EXPECT_THAT(error_of([&] { Publication::recover(copy, finishing([](const std::string&) {})); }),
+              HasSubstr("is a copy"));
   EXPECT_EQ((target / "a").read_all(), "old");
 }
 

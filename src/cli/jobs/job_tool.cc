@@ -184,9 +184,8 @@ void run_job(Invocation& invocation) {
   const std::string name = arguments.text("delete");
   // As in Sqoop, since scripts delete a job before they create it.
   if (std::ranges::count(store.names(), name) == 0) return log::warn(kLogger, "No such job: {}", name);
-  store.read(name);  // Refuses a newer release's.
-  store.lock(name);
-  if (!invocation.is_dry_run()) store.remove(name);
+  JobRun run(std::move(store), name);
+  if (!invocation.is_dry_run()) run.remove(invocation.cluster());
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 """Plays the rounds of a writing job under the library in tests/faults/, and checks what each leaves behind."""
 
-import os
 import re
 import signal
 import subprocess
@@ -10,7 +9,8 @@ from functools import reduce
 from itertools import count, permutations
 from typing import NamedTuple
 
-from .ladle import BINARY, Job, Result
+from .fault_library import hold, start_watched
+from .ladle import Result
 from .sessions import other_sessions
 from .waiting import wait_until
 from .writing_jobs import WritingJob
@@ -28,8 +28,6 @@ class Step(NamedTuple):
 
 
 class Rounds:
-    """A fault is a value of LADLE_FAULT, and a moment is one without its kind, such as `step 7` or `change 2`."""
-
     def __init__(self, job: WritingJob) -> None:
         self._job = job
         self._ladle = job.site.ladle
@@ -39,7 +37,7 @@ class Rounds:
         history = self._ladle.home / "steps"
         for _ in range(2):
             g, command = self._prepare()
-            result = self._start(command, {"LADLE_STEPS": str(history)}).wait()
+            result = start_watched(self._ladle, command, {"LADLE_STEPS": str(history)}).wait()
             assert result.status == 0, result.stderr
             self._held = job.result(g, self._held)
         assert job.target() == self._held
@@ -50,7 +48,7 @@ class Rounds:
 
     def suffer(self, fault: str, *settings: str) -> Result:
         g, command = self._prepare()
-        result = self._start(command, {"LADLE_FAULT": fault}, *settings).wait()
+        result = start_watched(self._ladle, command, {"LADLE_FAULT": fault}, *settings).wait()
         TALLY[fault.rpartition(" ")[0], result.status] += 1
         self._recover(g, command, result, fault)
         return result
@@ -59,7 +57,7 @@ class Rounds:
         """The outage lasts from that moment until the job retries or ends."""
         g, command = self._prepare()
         # The metastore may itself be waiting for HDFS.
-        run = self._hold(command, moment, "ladle.timeout.seconds=5")
+        run = hold(self._ladle, command, moment, "ladle.timeout.seconds=5")
         with outage:
             run.process.send_signal(signal.SIGCONT)
             wait_until(lambda: not run.running or "Retrying" in run.log)
@@ -71,7 +69,7 @@ class Rounds:
     def race(self, moment: str) -> None:
         """At that moment a second job begins. The target must hold what those that succeed would give in turn."""
         (g, command), (rival_g, rival_command) = self._prepare(), self._prepare()
-        first = self._hold(command, moment)
+        first = hold(self._ladle, command, moment)
         second = self._ladle.start(rival_command)
         # It may have to wait for the first. The checks hold however far it has come.
         with suppress(subprocess.TimeoutExpired):
@@ -91,16 +89,6 @@ class Rounds:
     def _prepare(self) -> tuple[int, list]:
         g = next(self._numbers)
         return g, self._job.prepare(g)
-
-    def _start(self, command: list, variables: dict[str, str], *settings: str) -> Job:
-        tool, *flags = command
-        variables |= {"LD_PRELOAD": str(BINARY.with_name("ladle-faults.so"))}
-        return self._ladle.start(tool, [f"-D{setting}" for setting in settings], flags, env=variables)
-
-    def _hold(self, command: list, moment: str, *settings: str) -> Job:
-        run = self._start(command, {"LADLE_FAULT": f"pause {moment}"}, *settings)
-        wait_until(lambda: os.waitid(os.P_PID, run.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG))
-        return run
 
     def _recover(self, g: int, command: list, result: Result, mishap: str) -> None:
         context = f"after {mishap}:\n{result.stderr}"

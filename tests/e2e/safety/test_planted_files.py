@@ -72,10 +72,10 @@ def test_a_manifests_names_lead_nowhere(ladle, hive, sqlite, outside):
     ladle.run(importing(sqlite), "--delete-target-dir")
 
 
-def plant_journal(directory: Path, *steps: tuple[Path, Path, bool], version: int = 1) -> Path:
+def plant_journal(directory: Path, *steps: tuple[Path, Path, bool], version: int = 1, action: str = "") -> Path:
     staging = directory.resolve() / STAGING
     listed = [{"from": str(source), "to": str(target), "retires": retires} for source, target, retires in steps]
-    journal = {"format_version": version, "steps": listed, "action": "", "user_files": {}}
+    journal = {"format_version": version, "steps": listed, "action": action, "user_files": {}}
     files.write(staging / "journal.json", json.dumps(journal))
     files.write(staging / "claim", "")
     files.write(staging / "new", "2\n")
@@ -102,6 +102,28 @@ def test_a_journal_leads_nowhere(ladle, sqlite, outside, way):
 def test_a_dump_with_a_journal_is_refused(hive, dump, outside):
     plant_journal(dump, (outside / "precious", dump / STAGING / "old", True))
     hive.fail("IMPORT EXTERNAL TABLE u FROM 'dump'").mentions(STAGING)
+
+
+def action_on(table: str, location: Path, **more) -> str:
+    return json.dumps({"table": table, "location": str(location), "written": [], "dropped_partitions": [], **more})
+
+
+@pytest.mark.parametrize("with_action", [False, True])
+def test_a_journal_in_a_tables_location_leads_nowhere(hive, outside, with_action):
+    given = files.write("in/rows", "1\n").parent.resolve()
+    action = action_on("default.t", given) if with_action else ""
+    plant_journal(given, (outside / "precious", given / STAGING / "old", True), action=action)
+    hive.fail("CREATE EXTERNAL TABLE t (id int) LOCATION 'in'").mentions(STAGING, "outside")
+
+
+@pytest.mark.parametrize("claims_our_root", [False, True])
+def test_a_journal_cannot_drop_another_table(hive, claims_our_root):
+    hive.run("CREATE TABLE other AS SELECT 7 AS id")
+    given, other = files.write("in/rows", "1\n").parent.resolve(), hive.warehouse / "other"
+    action = action_on("default.other", given if claims_our_root else other, dropped_location=str(other))
+    plant_journal(given, (other, given / STAGING / "old", True), action=action)
+    hive.fail("CREATE EXTERNAL TABLE t (id int) LOCATION 'in'").mentions("default.other", "outside")
+    assert hive.rows("other") == [("7",)]
 
 
 def test_a_link_is_not_taken_for_staging(ladle, sqlite, outside):
