@@ -26,6 +26,27 @@ std::optional<std::string> character_of(std::string_view digits, int base) {
   return utf8;
 }
 
+constexpr std::string_view kBlanks = " \t\f";
+
+std::string_view without_indent(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(kBlanks), text.size()));
+}
+
+bool ends_in_escape(std::string_view text) { return (text.size() - (text.find_last_not_of('\\') + 1)) % 2 == 1; }
+
+// Up to the first of `ends` that is not escaped. Unlike in a literal, an escape with no meaning loses its backslash.
+std::string take_property_text(std::string_view& rest, std::string_view ends) {
+  std::string text;
+  while (!rest.empty() && ends.find(rest[0]) == std::string_view::npos) {
+    const bool is_escape = rest.size() > 1 && rest[0] == '\\';
+    const std::string_view piece = rest.substr(0, !is_escape ? 1 : rest[1] == 'u' ? 6 : 2);
+    const bool has_meaning = is_escape && std::string_view("tnrfu").find(rest[1]) != std::string_view::npos;
+    text += has_meaning ? unescape_java(piece) : std::string(1, piece.back());
+    rest.remove_prefix(piece.size());
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string unescape_java(std::string_view literal) {
@@ -76,14 +97,26 @@ std::string parse_delimiter(std::string_view text, std::string_view flag) {
 
 std::vector<std::pair<std::string, std::string>> parse_java_properties(std::string_view text) {
   std::vector<std::pair<std::string, std::string>> properties;
-  for (const std::string& raw_line : split(text, '\n')) {
-    const std::string_view line = trim(raw_line);
-    if (line.empty() || line.starts_with('#') || line.starts_with('!')) continue;
-    const size_t name_end = std::min(line.find_first_of("=: \t"), line.size());
-    std::string_view value = trim(line.substr(name_end));
-    if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-    properties.emplace_back(line.substr(0, name_end),
-                            unescape_java(replace_all(replace_all(value, "\\:", ":"), "\\=", "=")));
+  std::string entry;
+  for (const std::string& raw_line : split(std::string(text) + '\n', '\n')) {
+    const std::string_view line = without_indent(raw_line);
+    if (entry.empty() && (line.empty() || line.starts_with('#') || line.starts_with('!'))) continue;
+    entry += line;
+    if (ends_in_escape(line)) {
+      entry.pop_back();
+      continue;
+    }
+    std::string_view rest = entry;
+    std::string name = take_property_text(rest, "=: \t\f");
+    rest = without_indent(rest);
+    if (rest.starts_with('=') || rest.starts_with(':')) rest = without_indent(rest.substr(1));
+    // Java keeps blanks at the end, which nobody means unless they are escaped.
+    while (!rest.empty() && kBlanks.find(rest.back()) != std::string_view::npos &&
+           !ends_in_escape(rest.substr(0, rest.size() - 1))) {
+      rest.remove_suffix(1);
+    }
+    properties.emplace_back(std::move(name), take_property_text(rest, ""));
+    entry.clear();
   }
   return properties;
 }

@@ -60,6 +60,18 @@ TEST(JavaText, GivesDelimitersAndNullTexts) {
   EXPECT_EQ(unescape_java(R"(\\N \N \t \001 \u4e2d)"), "\\N \\N \t \1 中");
 }
 
+TEST(JavaText, GivesPropertiesAsJavaStoresThem) {
+  const std::vector<std::pair<std::string, std::string>> expected = {
+      {"password", R"( #a!b=c:d\:e )"}, {"a b", "1,2,#3"}, {"path", "C:\\"}, {"name", "中\t1q"}, {"last", "x"}};
+  EXPECT_EQ(parse_java_properties("# A comment does not continue\\\n"
+                                  "password=\\ \\#a\\!b\\=c\\:d\\\\:e\\ \n"
+                                  "  a\\ b : 1,\\\n    2,\\\n    #3\n"
+                                  "path C:\\\\  \n\n"
+                                  "name=\\u4e2d\\t\\1\\q\n"
+                                  "last=x\\"),
+            expected);
+}
+
 TEST(JdbcUrls, GiveHostsDatabaseAndProperties) {
   const JdbcUrl url = JdbcUrl::parse("jdbc:mysql://u:p%40@[::1]:3307,b/d%20b?useSSL=false&amp;serverTimezone=GMT%2B8");
   EXPECT_EQ(url.address(), "::1:3307,b/d b");
