@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
+#include <limits>
 
 // Dates are days, and times microseconds, since 1970-01-01 in the proleptic Gregorian calendar.
 namespace ladle {
@@ -16,11 +16,13 @@ constexpr int64_t floor_divide(int64_t value, int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
-// Nothing if the calendar has no such day.
-[[gnu::always_inline]] constexpr std::optional<int32_t> day_number(int year, unsigned month, unsigned day) {
-  if (month > 12 || day > 31) return std::nullopt;
+// Not an optional, since GCC copies one through memory, which doubles the time to parse a date.
+inline constexpr int32_t kNoSuchDay = std::numeric_limits<int32_t>::min();
+
+[[gnu::always_inline]] constexpr int32_t day_number(int year, unsigned month, unsigned day) {
+  if (month > 12 || day > 31) return kNoSuchDay;
   const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month), std::chrono::day(day)};
-  if (!date.ok()) return std::nullopt;
+  if (!date.ok()) return kNoSuchDay;
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 

@@ -13,15 +13,15 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   std::optional<DateTimeText> date_time() {
-    const std::optional<int32_t> day = date();
-    if (!day || !ok_) return std::nullopt;
-    DateTimeText result{.micros = *day * kMicrosPerDay};
+    const int32_t day = date();
+    if (day == kNoSuchDay || !ok_) return std::nullopt;
+    DateTimeText result{.micros = day * kMicrosPerDay};
     if (accept_one_of(" T")) time(result);
     return ok_ && rest_.empty() ? std::optional(result) : std::nullopt;
   }
 
  private:
-  std::optional<int32_t> date() {
+  int32_t date() {
     if (int32_t day = 0; parse_iso_date(rest_.substr(0, 10), day)) {
       rest_.remove_prefix(10);
       return day;
@@ -39,7 +39,7 @@ class Scanner {
     return day_number(year, month, day);
   }
 
-  std::optional<int32_t> date_with_month_name(bool day_first) {
+  int32_t date_with_month_name(bool day_first) {
     int day = day_first ? number(1, 2) : 0;
     accept_one_of(" -/");
     const int month = month_name();

@@ -33,11 +33,8 @@ std::optional<DateTimeText> parse_date_time(std::string_view text);
   const unsigned month = digit(5) * 10 + digit(6);
   const unsigned day = digit(8) * 10 + digit(9);
   if (!all_digits) return false;
-  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(year)), std::chrono::month(month),
-                                         std::chrono::day(day)};
-  if (!date.ok()) return false;
-  days = static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
-  return true;
+  days = day_number(static_cast<int>(year), month, day);
+  return days != kNoSuchDay;
 }
 
 // Exactly yyyy-mm-dd hh:mm:ss, and up to six more digits after a point.

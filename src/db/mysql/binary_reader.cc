@@ -296,16 +296,16 @@ class BinaryReader final : public RowReader {
     const auto time = padded<11>(value);
     const auto year = load<uint16_t>(time.data());
     const auto micros = load<uint32_t>(&time[7]);
-    auto day = day_number(year, time[2], time[3]);
+    int32_t day = day_number(year, time[2], time[3]);
     const bool is_zero = time == std::array<char, 11>{};
     if (is_zero && !decoder.as_text && zero_dates_ != "exception") {
       losses().count_zero_date();
       if (zero_dates_ != "round") return out.set_null(row);
       day = day_number(1, 1, 1);
     }
-    if (day && !decoder.as_text) {
-      if (decoder.wire == Wire::date) return out.set(row, *day);
-      const int64_t wall_clock = *day * kMicrosPerDay + micros_of_day(time[4], time[5], time[6]) + micros;
+    if (day != kNoSuchDay && !decoder.as_text) {
+      if (decoder.wire == Wire::date) return out.set(row, day);
+      const int64_t wall_clock = day * kMicrosPerDay + micros_of_day(time[4], time[5], time[6]) + micros;
       return out.set(row,
                      decoder.is_instant ? resolve_wall_clock(zone_, wall_clock, row, reporter(column)) : wall_clock);
     }

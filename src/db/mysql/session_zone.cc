@@ -15,7 +15,7 @@ TimeZone mysql::find_session_zone(Connection& connection) {
   std::string sql = "SELECT @@session.time_zone";
   for (int year = 1971; year <= 2037; ++year) {
     for (const unsigned month : {1U, 7U}) {
-      instants.push_back(day_number(year, month, 15).value_or(0) * kMicrosPerDay / kMicrosPerSecond);
+      instants.push_back(day_number(year, month, 15) * kMicrosPerDay / kMicrosPerSecond);
       sql += fmt::format(", TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME({0})) - {0}", instants.back());
     }
   }
