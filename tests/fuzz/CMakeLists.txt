@@ -1,11 +1,10 @@
-# libFuzzer targets, which only the preset `fuzz` can link. They take single files from the upper layers, to compile less.
+# libFuzzer targets, which only the preset `fuzz` can link.
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)  # The linter asks GCC for a file's headers, and GCC lacks libFuzzer's.
-set(parsers sql/lexer sql/script sql/token_stream sql/expression_parser sql/query_parser sql/type_parser
-            sql/table_clauses sql/create_statement query/casts cli/options_file cli/java_text
-            cli/saved_text migrate/dump_metadata)
-list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
+# Single files, to spare compiling the tools.
+set(parsers options_file java_text saved_text)
+list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/cli/\\0.cc")
 add_library(fuzzed_parsers STATIC ${parsers})
-target_link_libraries(fuzzed_parsers PUBLIC ladle_catalog ladle_db ladle_publish)
+target_link_libraries(fuzzed_parsers PUBLIC ladle_sql)
 
 add_custom_target(ladle-fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
@@ -18,4 +17,3 @@ foreach(source IN LISTS sources)
 endforeach()
 target_link_options(fuzz-postgres_rows PRIVATE LINKER:--wrap=PQgetCopyData)
 target_link_options(fuzz-mysql_rows PRIVATE LINKER:--wrap=mysql_net_read_packet)
-target_link_options(fuzz-sql PRIVATE LINKER:--gc-sections LINKER:-z,start-stop-gc)  # The casts would bring in DuckDB.
