@@ -64,9 +64,10 @@ soak:
 test-install: env-test
 	"$(ENVS)/test/bin/python" -m pytest -q tests/install $(ARGS)
 
+# ASan does not watch the buffers of Arrow's own allocator.
 test-sanitize: env-build
 	$(call build,sanitize,ladle-unit-tests)
-	build/sanitize/bin/ladle-unit-tests --gtest_brief=1
+	ARROW_DEFAULT_MEMORY_POOL=system build/sanitize/bin/ladle-unit-tests --gtest_brief=1
 
 # The libraries are not built for ThreadSanitizer, which would take their own atomics for races.
 test-threads: env-build env-services env-test

@@ -49,8 +49,13 @@ std::string prompt_for_password() {
 
 std::string password_in(const Location& file) {
   std::string password = decode_saved_text(file.read_all(), file.to_string());
-  // Editors and echo add a line end, which Sqoop would send too.
-  if (password.ends_with('\n')) password.pop_back();
+  // Editors and echo add line ends, which Sqoop would send too.
+  const size_t line_end = password.find('\n', password.find_last_not_of(" \t\n") + 1);
+  if (line_end != std::string::npos) password.resize(line_end);
+  if (password.empty() || password.ends_with(' ')) {
+    log::warn("tool.BaseSqoopTool", "The password in {} {}.", file.to_string(),
+              password.empty() ? "is empty" : "ends in a space, which is sent too");
+  }
   return password;
 }
 

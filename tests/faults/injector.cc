@@ -71,7 +71,8 @@ Step classify(int socket, std::string_view message) {
     const bool only_looks = method.starts_with("get_") || method.starts_with("set_ugi");
     return {Place::metastore, only_looks ? Effect::none : Effect::publishing};
   }
-  return {Place::database, has(std::string_view("COMMIT\0", 7)) ? Effect::publishing : Effect::none};
+  const bool commits = has(std::string_view("COMMIT\0", 7)) || message.ends_with("COMMIT");
+  return {Place::database, commits ? Effect::publishing : Effect::none};
 }
 
 template <typename Function>

@@ -10,6 +10,7 @@ from random import Random
 
 import pytest
 
+from harness.databases import ServerDatabase
 from harness.hadoop import Hadoop
 from harness.outages import database_down, service_down
 from harness.rounds import Rounds
@@ -17,6 +18,8 @@ from harness.writing_jobs import JOBS, Site
 
 SOAK = os.environ.get("LADLE_SOAK")
 CASES = list(product(JOBS, ("local", "hdfs")))
+# The others use PostgreSQL.
+ON_MYSQL = [(job, "local, mysql") for job in JOBS if job.uses_database]
 DISK_FAULTS = ["kill", "interrupt", "full", "error", "error"]
 NETWORK_FAULTS = ["kill", "kill", "interrupt", "cut", "cut", "cut", "deaf", "deaf", "deaf", "stall"]
 
@@ -37,8 +40,13 @@ def hadoop(store, request) -> Hadoop | None:
 
 
 @pytest.fixture
-def rounds(ladle, postgres, hadoop, job) -> Rounds:
-    return Rounds(job(Site(ladle, postgres, hadoop)))
+def database(store, request) -> ServerDatabase:
+    return request.getfixturevalue("mysql" if "mysql" in store else "postgres")
+
+
+@pytest.fixture
+def rounds(ladle, database, hadoop, job) -> Rounds:
+    return Rounds(job(Site(ladle, database, hadoop)))
 
 
 def late_step(rounds: Rounds, random: Random, place: str | None = None) -> int:
@@ -50,7 +58,7 @@ def publishing(rounds: Rounds) -> list[int]:
     return [n for n, change in enumerate(rounds.changes) if change.effect == "publishing"]
 
 
-@cases(CASES, CASES)
+@cases(CASES + ON_MYSQL, CASES + ON_MYSQL[::2])
 def test_a_fault_at_any_step(rounds, random):
     for _ in range(16 if SOAK else 2):
         step = late_step(rounds, random)
@@ -58,7 +66,7 @@ def test_a_fault_at_any_step(rounds, random):
         rounds.suffer(f"{kind} step {step}", "ladle.timeout.seconds=3", "ladle.retry.seconds=10")
 
 
-@cases(CASES, CASES[::2])
+@cases(CASES + ON_MYSQL, CASES[::2])
 def test_a_kill_before_and_after_each_step_of_publishing(rounds):
     def is_killed(change: int) -> bool:
         return rounds.suffer(f"kill change {change}").status == -signal.SIGKILL
@@ -72,7 +80,7 @@ def test_a_kill_before_and_after_each_step_of_publishing(rounds):
         assert list(filterfalse(is_killed, around_publishing)) == []
 
 
-@cases(CASES, CASES[::3])
+@cases(CASES + ON_MYSQL, CASES[::3])
 def test_two_jobs_on_one_target(rounds, random):
     rounds.race(f"change {publishing(rounds)[-1]}")
     for _ in range(3 if SOAK else 1):
@@ -84,10 +92,10 @@ ON_HDFS = [(job, store) for job, store in CASES if store == "hdfs"]
 WITH_METASTORE = [(job, store) for job, store in ON_HDFS if job.uses_catalog]
 
 
-@cases(WITH_DATABASE, WITH_DATABASE[::8])
-def test_a_restart_of_the_database(rounds, random, postgres):
+@cases(WITH_DATABASE + ON_MYSQL, WITH_DATABASE[::8] + ON_MYSQL[:1])
+def test_a_restart_of_the_database(rounds, random, database):
     for _ in range(2 if SOAK else 1):
-        rounds.outlast(f"step {late_step(rounds, random, 'database')}", database_down(postgres), "the database")
+        rounds.outlast(f"step {late_step(rounds, random, 'database')}", database_down(database), "the database")
 
 
 def outlast_restarts(rounds: Rounds, random: Random, hadoop: Hadoop, service: str) -> None:

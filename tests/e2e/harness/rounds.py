@@ -107,6 +107,6 @@ class Rounds:
     def _assert_tidy(self, context: str) -> None:
         assert self._job.site.litter() == [], context
         # A database's locks go with its sessions, unless a transaction is prepared.
-        database = self._job.site.postgres
+        database = self._job.site.server
         wait_until(lambda: not other_sessions(database))
-        assert database.count("pg_prepared_xacts") == 0, context
+        assert database.rows("TABLE pg_prepared_xacts" if database.kind == "postgres" else "XA RECOVER") == [], context

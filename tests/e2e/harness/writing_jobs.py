@@ -6,14 +6,21 @@ from pathlib import Path
 
 from . import files
 from .commands import exporting, importing
-from .databases import Postgres, Sqlite
+from .databases import ServerDatabase, Sqlite
 from .hadoop import Hadoop
 from .hive import hcatalog
 from .increments import by_append
 from .ladle import Ladle
+from .sessions import other_sessions
+from .waiting import wait_until
 
 Rows = list[tuple[int, int]]  # Each row's id and round, sorted.
 COLUMNS = "id INT PRIMARY KEY, g INT"
+# The library that makes the faults cannot read encrypted messages.
+PLAIN_AND_IMPATIENT = {
+    "postgres": {"sslmode": "disable", "gssencmode": "disable", "socketTimeout": 5, "connectTimeout": 5},
+    "mysql": {"sslMode": "DISABLED", "socketTimeout": 5000, "connectTimeout": 5000},
+}
 
 
 def rows_of(round_number: int, first_id: int = 0) -> Rows:
@@ -31,20 +38,20 @@ def as_text(rows: Rows) -> str:
 class Site:
     """A source database, and an embedded cluster or a real one."""
 
-    def __init__(self, ladle: Ladle, postgres: Postgres, hadoop: Hadoop | None) -> None:
+    def __init__(self, ladle: Ladle, server: ServerDatabase, hadoop: Hadoop | None) -> None:
         self.ladle = ladle
-        self.postgres = postgres
+        self.server = server
         self.hadoop = hadoop
         self.root = hadoop.root if hadoop else str(Path.cwd())
         self.database = hadoop.database if hadoop else "d"
-        self.source = postgres.flags(sslmode="disable", gssencmode="disable", socketTimeout=5, connectTimeout=5)
+        self.source = server.flags(**PLAIN_AND_IMPATIENT[server.kind])
         self._temporary = ladle.home / "tmp"
         self._temporary.mkdir()
         ladle.env["TMPDIR"] = str(self._temporary)
         if hadoop:
             ladle.env |= hadoop.variables()
         self.sql(f"CREATE DATABASE {self.database}")
-        postgres.create(COLUMNS)
+        server.create(COLUMNS)
 
     def sql(self, *statements: str) -> list[str]:
         return self.ladle.run("sql", "-e", "; ".join(statements)).stdout.splitlines()
@@ -58,7 +65,7 @@ class Site:
         return path
 
     def source_table(self, g: int, rows: Rows) -> str:
-        self.postgres.create(COLUMNS, rows, table=f"t{g}")
+        self.server.create(COLUMNS, rows, table=f"t{g}")
         return f"t{g}"
 
     def table_rows(self) -> Rows:
@@ -210,9 +217,9 @@ class ExportJob(WritingJob):
         return [*exporting(self.site.source, f"{self.site.root}/in{g}"), *flags]
 
     def target(self):
-        # A transaction that is still ending holds this lock up.
-        self.site.postgres.execute("BEGIN; LOCK TABLE t; COMMIT")
-        return self.site.postgres.contents()
+        # A session may still be ending its transaction.
+        wait_until(lambda: not other_sessions(self.site.server))
+        return self.site.server.contents()
 
 
 class Export(ExportJob, Adding):
@@ -225,7 +232,7 @@ class Export(ExportJob, Adding):
 class StagedExport(Export):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
-        site.postgres.create(COLUMNS, table="stage")
+        site.server.create(COLUMNS, table="stage")
 
     def prepare(self, g):
         return self.export(g, "-m", "2", "--staging-table", "stage", "--clear-staging-table")
@@ -262,8 +269,8 @@ class AppendingJob(Adding):
 
     def prepare(self, g):
         rows = self.result(g, [])
-        self.site.postgres.execute(f"DELETE FROM t WHERE id >= {rows[0][0]}")
-        self.site.postgres.insert("t", rows)
+        self.site.server.execute(f"DELETE FROM t WHERE id >= {rows[0][0]}")
+        self.site.server.insert("t", rows)
         return ["job", "--exec", "j"]
 
 

@@ -26,11 +26,18 @@ def test_options_password_and_parameter_files(ladle, postgres, save):
     with account(postgres, "sésame") as user:
         for flag, text in {
             "--options-file": "# login\n--password\nsésame\n",
-            "--password-file": "sésame\n",
+            "--password-file": "sésame\n \n\n",
             "--connection-param-file": "# login\npassword=sésame\n",
         }.items():
             ladle.run(importing(login(postgres, user)), flag, save("secret", text), "--delete-target-dir")
             assert files.ids() == [1]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "is empty"), ("sesame \n", "ends in a space")])
+def test_a_password_file_that_may_be_a_slip_is_named(ladle, postgres, text, cause):
+    with account(postgres, "sesame") as user:
+        result = ladle.fail(importing(login(postgres, user)), "--password-file", files.write("secret", text))
+    assert f"secret {cause}" in result.stderr
 
 
 def test_script(ladle, save):
