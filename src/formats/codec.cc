@@ -42,6 +42,12 @@ const CodecInfo& info_of(Codec codec) { return kCodecs[static_cast<size_t>(codec
 
 std::unique_ptr<arrow::util::Codec> make_stream_codec(Codec codec) {
   const arrow::Compression::type stream = info_of(codec).stream;
+  if (codec == Codec::zstd) {
+    constexpr int kChecksumFlag = 201;  // ZSTD_c_checksumFlag, in zstd's stable interface.
+    arrow::util::ZstdCodecOptions options;
+    options.compression_context_params = {{kChecksumFlag, 1}};
+    return unwrap(arrow::util::Codec::Create(stream, options));
+  }
   if (stream != arrow::Compression::GZIP) return unwrap(arrow::util::Codec::Create(stream));
   arrow::util::GZipCodecOptions options;
   options.gzip_format = codec == Codec::gzip ? arrow::util::GZipFormat::GZIP : arrow::util::GZipFormat::ZLIB;

@@ -1,7 +1,8 @@
-"""Each command stops at a file that is cut short. The unit tests try every cut and every byte."""
+"""Each command stops at a file that is cut short. The unit tests try every cut and every byte, but have no lzop."""
 
 import decimal
 import gzip
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -37,6 +38,23 @@ def test_every_reader_names_it(ladle, sqlite, file_format):
         assert "/cut" in ladle.fail(command).stderr, command
     assert sqlite.count() == 0
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("codec", ["zstd", "lzop"])
+def test_no_cut_or_changed_byte_passes_in_our_text(ladle, sqlite, codec):
+    ladle.env["PATH"] = f"{sys.prefix}/bin"
+    sqlite.create("id INT, s TEXT", [(1, "a" * 99), (2, "middle")])
+    ladle.run(importing(sqlite), "-m", 1, "--compression-codec", codec)
+    whole = files.parts()[0].read_bytes()
+    damaged = []
+    # Without its first four bytes, a file is taken for plain text.
+    for at in range(4, len(whole)):
+        damaged.append(files.write(f"in/cut-{at}.", whole[:at]))
+        damaged.append(files.write(f"in/changed-{at}.", whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]))
+    errors = ladle.fail("fs", "-text", damaged).stderr
+    passed = [path for path in damaged if str(path) not in errors]
+    assert not any("cut" in path.name for path in passed)
+    assert ladle.run("fs", "-text", files.parts(), passed).stdout == f"1,{'a' * 99}\n2,middle\n" * (len(passed) + 1)
 
 
 def test_digits_that_the_orc_library_drops_are_reported(ladle, sqlite):
