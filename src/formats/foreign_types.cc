@@ -32,6 +32,19 @@ int64_t to_micros(int64_t value, arrow::TimeUnit::type unit, int64_t row, const 
   return floor_divide(value, 1000);
 }
 
+int64_t from_julian_micros(int64_t micros) {
+  const int64_t day = floor_divide(micros, kMicrosPerDay);
+  return micros + (from_julian_hybrid(day) - day) * kMicrosPerDay;
+}
+
+// Of January's and July's, the one without summer time.
+int64_t standard_offset_micros(const TimeZone& zone) {
+  const auto in_month = [&](unsigned month) {
+    return zone.offset_seconds(day_number(2037, month, 1).value_or(0) * kMicrosPerDay);
+  };
+  return std::min(in_month(1), in_month(7)) * kMicrosPerSecond;
+}
+
 void convert_value(const arrow::ArrayData& array, const ColumnView& view, int64_t row,
                    const ForeignConventions& conventions, ColumnBuilder& out, const ProblemReporter& reporter) {
   switch (view.type()) {
@@ -47,10 +60,8 @@ void convert_value(const arrow::ArrayData& array, const ColumnView& view, int64_
       return out.set_integer(row, from_julian_hybrid(view.integer(row)));
     case Type::TIMESTAMP: {
       const auto& type = static_cast<const arrow::TimestampType&>(*array.type);
-      int64_t micros = to_micros(view.integer(row), type.unit(), row, reporter);
-      if (conventions.shifted_from && type.timezone().empty()) micros = conventions.shifted_from->to_wall_clock(micros);
-      const int64_t day = floor_divide(micros, kMicrosPerDay);
-      return out.set(row, conventions.julian_days ? micros + (from_julian_hybrid(day) - day) * kMicrosPerDay : micros);
+      const int64_t micros = to_micros(view.integer(row), type.unit(), row, reporter);
+      return out.set(row, conventions.restore(micros, !type.timezone().empty()));
     }
     case Type::TIME32:
     case Type::TIME64: {
@@ -69,6 +80,14 @@ void convert_value(const arrow::ArrayData& array, const ColumnView& view, int64_
 }
 
 }  // namespace
+
+int64_t ForeignConventions::restore(int64_t micros, bool is_instant) const {
+  constexpr int64_t kFirstKnownToJava = day_number(1900, 1, 1).value_or(0) * kMicrosPerDay;
+  if (legacy_zone && micros < kFirstKnownToJava)
+    micros = legacy_zone->to_instant(from_julian_micros(micros + standard_offset_micros(*legacy_zone))).micros;
+  if (shifted_from && !is_instant) micros = shifted_from->to_wall_clock(micros);
+  return julian_times ? from_julian_micros(micros) : micros;
+}
 
 TypePtr native_type(const TypePtr& type) {
   switch (type->id()) {
@@ -124,8 +143,8 @@ ArrayPtr to_native(const ArrayPtr& array, const ForeignConventions& conventions,
   if (id == Type::NA) return all_null(type, array->length);
   if (id == Type::STRING) return require_utf8(array, reporter, "");
   const ColumnView view(*array);
-  const bool is_shifted = (id == Type::DATE32 || id == Type::TIMESTAMP) &&
-                          (conventions.julian_days || (id == Type::TIMESTAMP && conventions.shifted_from));
+  const bool is_shifted = (id == Type::DATE32 && conventions.julian_dates) ||
+                          (id == Type::TIMESTAMP && conventions.changes_times(!zone_of(*type).empty()));
   const bool in_micros =
       id == Type::TIMESTAMP && static_cast<const arrow::TimestampType&>(*array->type).unit() == arrow::TimeUnit::MICRO;
   if (!is_shifted && (type == array->type || in_micros || type->num_fields() > 0)) {

@@ -23,9 +23,10 @@ AvroFile AvroFile::open(const Location& location, int64_t size) {
                   .schema = parse_schema(metadata["avro.schema"], /*has_wall_clocks=*/!zone.empty())};
     if (!zone.empty()) file.conventions.shifted_from = TimeZone::named(zone);
     const std::string proleptic = metadata["writer.proleptic"];
-    file.conventions.julian_days = proleptic == "false" || (proleptic.empty() && !zone.empty()) ||
-                                   metadata.contains("org.apache.spark.legacyDateTime") ||
-                                   metadata["org.apache.spark.version"].starts_with("2.");
+    file.conventions.julian_dates = proleptic == "false" || (proleptic.empty() && !zone.empty()) ||
+                                    metadata.contains("org.apache.spark.legacyDateTime") ||
+                                    metadata["org.apache.spark.version"].starts_with("2.");
+    file.conventions.julian_times = file.conventions.julian_dates;
     if (reader.offset() < size) {
       const auto [rows, stored] = reader.read_block(file.marker);
       // Rows may compress well, but this is a guess that must not overflow.

@@ -13,15 +13,18 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
 #include "core/arrow_status.h"
-#include "core/value_format.h"
+#include "core/strings.h"
 #include "formats/columnar.h"
 #include "formats/foreign_types.h"
 #include "formats/format.h"
 #include "formats/limits.h"
+#include "formats/parquet/conventions.h"
+#include "formats/parquet/int96.h"
 #include "formats/parquet/writer.h"
 
 namespace ladle {
@@ -37,49 +40,28 @@ struct ParquetField {
   std::vector<int> leaves;
   bool has_int96 = false;
   TypePtr type;  // As the library gives it, with a zone added if it is known to hold instants.
-  ForeignConventions conventions;
 };
 
 // INT96 does not say what its times mean. Hive's own rules apply, except that outside a table Spark's are instants.
 ParquetField describe_field(const parquet::FileMetaData& metadata, const parquet::arrow::SchemaField& schema,
-                            bool in_hive_table) {
-  const auto value_of = [&](std::string_view key) -> std::optional<std::string> {
-    const auto& pairs = metadata.key_value_metadata();
-    return pairs && pairs->Contains(key) ? std::optional(unwrap(pairs->Get(key))) : std::nullopt;
-  };
+                            const ParquetConventions& conventions, bool in_hive_table) {
   ParquetField field{.type = schema.field->type()};
   collect_leaves(schema, field.leaves);
   field.has_int96 = std::ranges::any_of(
       field.leaves, [&](int leaf) { return metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96; });
-  const auto spark_version = value_of("org.apache.spark.version");
-  field.conventions.julian_days = value_of("writer.date.proleptic") == "false" ||
-                                  value_of("org.apache.spark.legacyDateTime") ||
-                                  (spark_version && spark_version->starts_with("2."));
   if (!field.has_int96) return field;
-  if (const auto zone = value_of("writer.time.zone")) {
-    field.conventions.shifted_from = TimeZone::named(*zone);
-  } else if (spark_version && schema.is_leaf() && !in_hive_table) {
-    field.type = instant_type("UTC");
-  } else if (metadata.created_by().starts_with("parquet-mr")) {
-    field.conventions.shifted_from = TimeZone::local();
-  }
+  if (!conventions.unknown_zone.empty()) fail("its times are in the unknown zone {}", show(conventions.unknown_zone));
+  if (conventions.is_sparks && schema.is_leaf() && !in_hive_table) field.type = instant_type("UTC");
   return field;
 }
 
-// `nanos` is the same INT96 column in nanoseconds. Those overflow outside 1677 to 2262, but the low digits still tell.
-void report_dropped_nanos(const arrow::ArrayData& micros, const arrow::ArrayData& nanos,
-                          const ProblemReporter& reporter) {
-  const ColumnView coarse(micros);
-  const ColumnView fine(nanos);
-  const bool has_offsets = coarse.type() == arrow::Type::LIST || coarse.type() == arrow::Type::MAP;
-  for (size_t i = 0; i < micros.child_data.size(); ++i) {
-    report_dropped_nanos(*micros.child_data[i], *nanos.child_data[i],
-                         has_offsets ? reporter.for_elements(coarse.offsets(), coarse.rows()) : reporter);
-  }
-  if (coarse.type() != arrow::Type::TIMESTAMP || micros.type->Equals(*nanos.type)) return;
-  for (int64_t row = 0; row < coarse.rows(); ++row) {
-    if (coarse.is_null(row) || fine.value<uint64_t>(row) == coarse.value<uint64_t>(row) * 1000) continue;
-    reporter.report(row, Loss::rounding, display_text(micros, row), "has further digits, finer than a microsecond");
+// The library stops at the group's count, and would leave a longer column's rows unread, or pair them with the next's.
+void require_one_value_a_row(const parquet::RowGroupMetaData& group, const std::vector<int>& leaves) {
+  for (const int leaf : leaves) {
+    if (group.schema()->Column(leaf)->max_repetition_level() == 0 &&
+        group.ColumnChunk(leaf)->num_values() != group.num_rows()) {
+      fail("its footer is damaged: the counts of rows disagree");
+    }
   }
 }
 
@@ -108,21 +90,20 @@ int64_t dictionary_bytes_per_row(parquet::RowGroupReader& group, const std::vect
 struct ParquetFile {
   Location location;
   std::shared_ptr<parquet::FileMetaData> metadata;
+  ParquetConventions conventions;
   std::vector<ParquetField> fields;
   std::vector<RowGroup> groups;
 
-  std::unique_ptr<parquet::arrow::FileReader> open(int64_t batch_rows,
-                                                   arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO) const {
+  std::unique_ptr<parquet::arrow::FileReader> open() const {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
     // Each column has such a buffer.
     properties.set_buffer_size(std::clamp((16 << 20) / std::max(metadata->num_columns(), 1), 16 << 10, 256 << 10));
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties;
-    arrow_properties.set_batch_size(batch_rows);
     arrow_properties.set_pre_buffer(false);
     arrow_properties.set_arrow_extensions_enabled(false);
-    arrow_properties.set_coerce_int96_timestamp_unit(int96_unit);
+    arrow_properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(location.file_system().open(location.path()), properties, metadata));
     return unwrap(builder.properties(arrow_properties)->Build());
@@ -139,27 +120,25 @@ class ParquetReader final : public BatchReader {
         end_row_(next_row_ + range.estimated_rows) {
     std::vector<int> groups(range.end - range.begin);
     std::iota(groups.begin(), groups.end(), range.begin);
-    int64_t bytes_per_row = 0;
-    for (const int index : groups) {
-      const auto group = file_->metadata->RowGroup(index);
-      bytes_per_row = std::max(bytes_per_row, group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1));
-    }
+    reader_ = file_->open();
     std::vector<int> leaves;
-    std::vector<int> int96_leaves;
     for (const size_t index : request_.fields) {
       const ParquetField& field = file_->fields[index];
       leaves.insert(leaves.end(), field.leaves.begin(), field.leaves.end());
-      if (field.has_int96) int96_leaves.insert(int96_leaves.end(), field.leaves.begin(), field.leaves.end());
+      if (!field.has_int96) continue;
+      int96_readers_.try_emplace(index, *reader_->parquet_reader(), groups, reader_->manifest(), field.leaves,
+                                 file_->conventions.int96);
     }
-    reader_ = file_->open(1);
+    int64_t bytes_per_row = 0;
+    for (const int index : groups) {
+      const auto group = file_->metadata->RowGroup(index);
+      require_one_value_a_row(*group, leaves);
+      bytes_per_row = std::max(bytes_per_row, group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1));
+    }
     bytes_per_row += dictionary_bytes_per_row(*reader_->parquet_reader()->RowGroup(groups.front()), leaves,
                                               rows_per_batch(request_, bytes_per_row));
-    const int64_t batch_rows = rows_per_batch(request_, bytes_per_row);
-    reader_->set_batch_size(batch_rows);
+    reader_->set_batch_size(rows_per_batch(request_, bytes_per_row));
     batches_ = unwrap(reader_->GetRecordBatchReader(groups, leaves));
-    if (int96_leaves.empty()) return;
-    nanos_reader_ = file_->open(batch_rows, arrow::TimeUnit::NANO);
-    nanos_batches_ = unwrap(nanos_reader_->GetRecordBatchReader(groups, int96_leaves));
   }
 
   std::optional<Batch> next() override {
@@ -170,17 +149,13 @@ class ParquetReader final : public BatchReader {
       // Of a damaged file, the library may give columns of different lengths.
       check(rows->Validate());
       Batch batch{.rows = rows->num_rows()};
-      const std::shared_ptr<arrow::RecordBatch> nanos = nanos_batches_ ? unwrap(nanos_batches_->Next()) : nullptr;
-      if (nanos_batches_ && (!nanos || nanos->num_rows() != batch.rows)) fail("its columns differ in length");
-      for (int i = 0, next_nanos = 0; i < rows->num_columns(); ++i) {
+      for (int i = 0; i < rows->num_columns(); ++i) {
         const ParquetField& field = file_->fields[request_.fields[i]];
         const ProblemReporter reporter(losses_, batch.problems, request_.columns[i].name);
         const ArrayPtr array = rows->column_data(i)->Copy();
-        if (field.has_int96) {
-          report_dropped_nanos(*array, *nanos->column_data(next_nanos++), reporter);
-          array->type = field.type;
-        }
-        batch.columns.push_back(to_native(array, field.conventions, reporter));
+        if (field.has_int96) array->type = field.type;
+        batch.columns.push_back(to_native(array, file_->conventions.annotated, reporter));
+        if (field.has_int96) int96_readers_.at(request_.fields[i]).correct(*batch.columns.back(), reporter);
       }
       batch.origin = origin_by_row_number(batch, file_->location.to_string(), next_row_);
       next_row_ += batch.rows;
@@ -196,8 +171,7 @@ class ParquetReader final : public BatchReader {
   int64_t end_row_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
-  std::unique_ptr<parquet::arrow::FileReader> nanos_reader_;
-  std::unique_ptr<arrow::RecordBatchReader> nanos_batches_;
+  std::map<size_t, Int96Reader> int96_readers_;  // By field.
 };
 
 class ParquetScan final : public FileScan {
@@ -212,11 +186,12 @@ class ParquetScan final : public FileScan {
       file->groups.push_back({group->num_rows(), group->total_byte_size()});
     }
     require_row_total(file->groups, file->metadata->num_rows());
-    const auto reader = file->open(1);
+    file->conventions = conventions_of(*file->metadata);
+    const auto reader = file->open();
     Columns stored;
     for (const auto& schema : reader->manifest().schema_fields) {
       names_.push_back(schema.field->name());
-      file->fields.push_back(describe_field(*file->metadata, schema, in_hive_table));
+      file->fields.push_back(describe_field(*file->metadata, schema, file->conventions, in_hive_table));
       stored.push_back({.name = names_.back(), .type = schema.field->type()});
     }
     require_within_limits(stored);
@@ -266,12 +241,13 @@ class ParquetFormat final : public Format {
 
   // A page header follows the magic, and starts with a byte that text would not hold. So a cut file is still ours.
   bool recognises(std::string_view head, std::string_view tail) const override {
+    if (head.starts_with("PARE") && tail.ends_with("PARE")) return true;  // Encrypted, as the library will say.
     return head.starts_with("PAR1") && (tail.ends_with("PAR1") || head.substr(4).starts_with('\x15'));
   }
 
   std::unique_ptr<BatchWriter> open_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
-                                           Losses&) const override {
-    return open_parquet_writer(spec, columns, file);
+                                           Losses& losses) const override {
+    return open_parquet_writer(spec, columns, file, losses);
   }
 
   std::unique_ptr<FileScan> open_scan(const Location& file, int64_t, const FormatSpec& spec) const override {

@@ -4,6 +4,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/writer.h>
@@ -19,6 +20,8 @@
 #include "formats/arrow_output.h"
 #include "formats/cardinality.h"
 #include "formats/deflate.h"
+#include "formats/parquet/conventions.h"
+#include "formats/parquet/int96.h"
 
 namespace ladle {
 namespace {
@@ -33,6 +36,15 @@ bool holds_documents(const arrow::ArrayData& array) {
   constexpr int64_t kLeastBytes = 512;
   const ColumnView view(array);
   return view.holds_bytes() && std::ssize(view.bytes(0, view.rows())) > kLeastBytes * view.rows();
+}
+
+// The library leaves NaN out of the range, so a reader that skips by it, as Spark does, would miss those rows.
+void omit_ranges_of_floats(const arrow::Field& field, const std::string& path,
+                           parquet::WriterProperties::Builder& properties) {
+  if (arrow::is_floating(field.type()->id())) properties.disable_statistics(path);
+  if (field.type()->id() != arrow::Type::STRUCT) return;
+  for (const auto& member : field.type()->fields())
+    omit_ranges_of_floats(*member, path + "." + member->name(), properties);
 }
 
 arrow::Compression::type compression_of(const FormatSpec& spec) {
@@ -66,8 +78,8 @@ int64_t value_bytes(const arrow::ArrayData& array) {
 
 class ParquetWriter final : public BatchWriter {
  public:
-  ParquetWriter(FormatSpec spec, const Columns& columns, OutputFile& file)
-      : spec_(std::move(spec)), stream_(as_arrow_stream(file)), chunk_bytes_(columns.size()) {
+  ParquetWriter(FormatSpec spec, const Columns& columns, OutputFile& file, Losses& losses)
+      : spec_(std::move(spec)), losses_(losses), stream_(as_arrow_stream(file)), chunk_bytes_(columns.size()) {
     arrow::FieldVector fields;
     for (const Column& column : columns) fields.push_back(arrow::field(column.name, column.type));
     schema_ = arrow::schema(std::move(fields));
@@ -76,6 +88,9 @@ class ParquetWriter final : public BatchWriter {
   ~ParquetWriter() override { (void)stream_->Abort(); }
 
   void write(Batch& batch) override {
+    const std::vector<ArrayPtr> columns = spec_.for_hive_table ? in_hives_calendar(batch) : batch.columns;
+    if (!batch.problems.empty()) return;
+    has_julian_times_ |= columns != batch.columns;
     if (!writer_) open(batch);
     if (std::reduce(chunk_bytes_.begin(), chunk_bytes_.end()) >= kRowGroupBytes ||
         std::ranges::max(chunk_bytes_) >= kColumnChunkBytes) {
@@ -83,19 +98,27 @@ class ParquetWriter final : public BatchWriter {
       std::ranges::fill(chunk_bytes_, 0);
     }
     for (size_t i = 0; i < chunk_bytes_.size(); ++i) chunk_bytes_[i] += value_bytes(*batch.columns[i]);
-    check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, batch.rows, batch.columns)));
+    check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, batch.rows, columns)));
   }
 
   void finish() override {
     if (!writer_) open({});
-    // Tells Hive not to shift old dates to the Julian calendar, nor wall-clock times to its own zone.
-    check(writer_->AddKeyValueMetadata(
-        arrow::key_value_metadata({"writer.date.proleptic", "writer.time.zone"}, {"true", "UTC"})));
+    check(writer_->AddKeyValueMetadata(own_conventions(has_julian_times_)));
     check(writer_->Close());
     check(stream_->Close());
   }
 
  private:
+  std::vector<ArrayPtr> in_hives_calendar(Batch& batch) const {
+    std::vector<ArrayPtr> columns;
+    columns.reserve(batch.columns.size());
+    for (int i = 0; i < schema_->num_fields(); ++i) {
+      if (columns.emplace_back(with_julian_times(batch.columns[i])) == batch.columns[i]) continue;
+      report_skipped_days(*batch.columns[i], ProblemReporter(losses_, batch.problems, schema_->field(i)->name()));
+    }
+    return columns;
+  }
+
   // The first batch shows which columns a dictionary would serve.
   void open(const Batch& first) {
     parquet::WriterProperties::Builder properties;
@@ -112,6 +135,7 @@ class ParquetWriter final : public BatchWriter {
       const std::string& name = schema_->field(static_cast<int>(i))->name();
       if (!repeats_often(*first.columns[i])) properties.disable_dictionary(name);
       if (holds_documents(*first.columns[i])) properties.disable_statistics(name);
+      omit_ranges_of_floats(*schema_->field(static_cast<int>(i)), name, properties);
     }
     parquet::ArrowWriterProperties::Builder arrow_properties;
     if (spec_.for_hive_table) arrow_properties.enable_deprecated_int96_timestamps();
@@ -120,18 +144,21 @@ class ParquetWriter final : public BatchWriter {
   }
 
   FormatSpec spec_;
+  Losses& losses_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
   std::shared_ptr<arrow::Schema> schema_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   std::vector<int64_t> chunk_bytes_;  // Of each column, in this row group.
+  bool has_julian_times_ = false;
 };
 
 }  // namespace
 
 void require_parquet_codec(const FormatSpec& spec) { compression_of(spec); }
 
-std::unique_ptr<BatchWriter> open_parquet_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file) {
-  return std::make_unique<ParquetWriter>(spec, columns, file);
+std::unique_ptr<BatchWriter> open_parquet_writer(const FormatSpec& spec, const Columns& columns, OutputFile& file,
+                                                 Losses& losses) {
+  return std::make_unique<ParquetWriter>(spec, columns, file, losses);
 }
 
 }  // namespace ladle

@@ -63,6 +63,7 @@ COLUMNS = [
         "timestamp",
         ["1969-12-31 23:59:58.5", "1910-01-02 03:04:05.000001", "1970-01-01 00:00:00", "2038-01-19 03:14:08.123456"],
     ),
+    Column("timestamp", ["0001-01-01 12:00:00", "1500-03-01 12:00:00", "1582-10-04 12:00:00", "9999-12-31 12:00:00"]),
     Column("array<int>", ["1\0022", "3", "4\002\\N", "5\0026\0027"], "{}[1]", ["2", "NULL", "NULL", "6"]),
     Column(
         "map<string,date>",
@@ -150,3 +151,27 @@ def test_spark_and_ladle_read_each_other(ladle, sql, hadoop, zone, tmp_path):
     found = {f"Spark reads our {name}": differences(rows, name) for name, rows in read}
     found |= {f"we read Spark's {name}": differences(sql(showing(f"theirs_{name}")), name) for name in formats}
     assert not any(found.values()), str(found)
+
+
+def test_old_times_in_the_parquet_of_hive_2(ladle, sql, hadoop4):
+    ladle.env["TZ"] = zone = "Asia/Shanghai"
+    in_utc = ["0001-01-01 04:00:00", "1899-12-29 16:00:00", "1899-12-31 16:00:00", "1950-06-01 04:00:00"]
+    meant = ["0001-01-01 12:00:00", "1899-12-30 00:00:00", "1900-01-01 00:00:00", "1950-06-01 12:00:00"]
+    definition = "(day date, moment timestamp) STORED AS PARQUET"
+    sql(f"CREATE TABLE new {definition}", f"CREATE EXTERNAL TABLE old {definition} LOCATION '{hadoop4.root}'")
+    hadoop4.hive("INSERT INTO new VALUES " + ", ".join(f"('0001-01-01', '{time}')" for time in in_utc))
+    # Hive 2 stores the same values, and no word about them.
+    written = hadoop4.read(f"/user/hive/warehouse/{hadoop4.database}.db/new/000000_0")
+    hadoop4.write(f"{hadoop4.root}/rows", written.replace(b"writer.", b"unread."))
+    query = "SELECT CAST(day AS string), CAST(moment AS string) FROM old"
+    assert sql(query) == hadoop4.hive(query, zone=zone) == [f"0001-01-01\t{time}" for time in meant]
+
+
+def test_a_day_that_hives_parquet_skips_stops_the_job(sql, hadoop4):
+    sql("CREATE TABLE t (moments array<timestamp>) STORED AS PARQUET")
+    insert = "INSERT INTO t SELECT array(CAST('1582-10-{} 00:00:00' AS timestamp))".format
+    for day in ("05", "14"):
+        sql.fail(insert(day)).mentions(f"1582-10-{day}", "use ORC")
+    sql(insert("04"), insert("15"))
+    found = hadoop4.hive("SELECT CAST(moments[0] AS string) FROM t")
+    assert sorted(found) == ["1582-10-04 00:00:00", "1582-10-15 00:00:00"]

@@ -1,0 +1,132 @@
+#include "formats/parquet/int96.h"
+
+#include <arrow/array/data.h>
+#include <arrow/type.h>
+#include <parquet/column_page.h>
+
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "core/calendar.h"
+#include "core/column_builder.h"
+#include "core/column_view.h"
+#include "core/error.h"
+#include "core/value_format.h"
+#include "formats/timestamp_check.h"
+
+namespace ladle {
+namespace {
+
+constexpr int64_t kFirstGregorianMicros = day_number(1582, 10, 15).value_or(0) * kMicrosPerDay;
+
+// The inverse of `from_julian_hybrid`. The calendars part by a day in three centuries out of four, on the 1st of March.
+constexpr int64_t to_julian_micros(int64_t micros) {
+  constexpr int64_t kDaysInFourCenturies = 146'097;
+  if (micros >= kFirstGregorianMicros) return micros;
+  const int64_t elapsed = floor_divide(micros, kMicrosPerDay) - day_number(0, 3, 1).value_or(0);
+  const int64_t centuries = floor_divide(4 * elapsed + 3, kDaysInFourCenturies);
+  return micros + (centuries - floor_divide(centuries, 4) - 2) * kMicrosPerDay;
+}
+
+bool is_skipped(int64_t micros) {
+  return micros < kFirstGregorianMicros && to_julian_micros(micros) >= kFirstGregorianMicros;
+}
+
+}  // namespace
+
+Int96Reader::Int96Reader(parquet::ParquetFileReader& file, std::vector<int> groups,
+                         const parquet::arrow::SchemaManifest& manifest, std::span<const int> leaves,
+                         const ForeignConventions& conventions)
+    : file_(&file), groups_(std::move(groups)), conventions_(&conventions) {
+  for (const int column : leaves) {
+    Leaf& leaf = leaves_.emplace_back(column);
+    const parquet::ColumnDescriptor* const stored = manifest.descr->Column(column);
+    if (stored->physical_type() != parquet::Type::INT96) continue;
+    leaf.records = parquet::internal::RecordReader::Make(stored, manifest.column_index_to_field.at(column)->level_info);
+    start_group(leaf);
+  }
+}
+
+void Int96Reader::correct(arrow::ArrayData& rows, const ProblemReporter& reporter) {
+  for (Leaf& leaf : leaves_) {
+    if (leaf.records) read(leaf, rows.length);
+  }
+  size_t next_leaf = 0;
+  overwrite(rows, next_leaf, reporter);
+}
+
+void Int96Reader::start_group(Leaf& leaf) {
+  if (leaf.next_group == groups_.size()) fail("its columns differ in length");
+  leaf.records->SetPageReader(file_->RowGroup(groups_[leaf.next_group++])->GetColumnPageReader(leaf.column));
+}
+
+void Int96Reader::read(Leaf& leaf, int64_t rows) {
+  leaf.records->Reset();
+  leaf.records->Reserve(rows);
+  while (rows > 0) {
+    const int64_t count = leaf.records->ReadRecords(rows);
+    if (count == 0) start_group(leaf);
+    rows -= count;
+  }
+}
+
+void Int96Reader::overwrite(arrow::ArrayData& array, size_t& next_leaf, const ProblemReporter& reporter) const {
+  constexpr int64_t kMostDays = 50'000'000;  // With room to shift them.
+  const ColumnView view(array);
+  const bool has_offsets = view.type() == arrow::Type::LIST || view.type() == arrow::Type::MAP;
+  for (const ArrayPtr& child : array.child_data)
+    overwrite(*child, next_leaf, has_offsets ? reporter.for_elements(view.offsets(), view.rows()) : reporter);
+  if (!array.child_data.empty()) return;
+  const auto& records = leaves_.at(next_leaf++).records;
+  if (!records || view.type() != arrow::Type::TIMESTAMP) return;
+  if (records->values_written() != view.rows()) fail("its columns differ in length");
+  const auto* const stored = reinterpret_cast<const parquet::Int96*>(records->values());
+  auto* const micros = array.GetMutableValues<int64_t>(1);
+  const bool is_instant = !zone_of(*array.type).empty();
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    if (view.is_null(row)) continue;
+    const auto nanos = static_cast<int64_t>(parquet::DecodeInt96Timestamp(stored[row]).nanoseconds);
+    const int64_t day = static_cast<int32_t>(stored[row].value[2]) - parquet::kJulianToUnixEpochDays;
+    if (std::abs(day) > kMostDays) {
+      micros[row] = 0;
+      reporter.report(row, Loss::refused, std::to_string(day), "is too many days from 1970 for a time");
+      continue;
+    }
+    micros[row] = conventions_->restore(day * kMicrosPerDay + floor_divide(nanos, 1000), is_instant);
+    if (nanos % 1000 != 0)
+      reporter.report(row, Loss::rounding, display_text(array, row), "has further digits, finer than a microsecond");
+  }
+}
+
+ArrayPtr with_julian_times(const ArrayPtr& array) {
+  ArrayPtr result = array;
+  for (size_t i = 0; i < array->child_data.size(); ++i) {
+    ArrayPtr child = with_julian_times(array->child_data[i]);
+    if (child == array->child_data[i]) continue;
+    if (result == array) result = array->Copy();
+    result->child_data[i] = std::move(child);
+  }
+  if (array->type->id() != arrow::Type::TIMESTAMP) return result;
+  const ColumnView view(*array);
+  bool has_any = false;
+  for (int64_t row = 0; row < view.rows(); ++row)
+    has_any |= view.value<int64_t>(row) < kFirstGregorianMicros && !view.is_null(row);
+  if (!has_any) return array;
+  ColumnBuilder out(array->type, view.rows());
+  for (int64_t row = 0; row < view.rows(); ++row) {
+    if (view.is_null(row)) {
+      out.set_null(row);
+    } else {
+      out.set(row, to_julian_micros(view.value<int64_t>(row)));
+    }
+  }
+  return out.finish(view.rows());
+}
+
+void report_skipped_days(const arrow::ArrayData& array, const ProblemReporter& reporter) {
+  report_timestamps(array, is_skipped, reporter,
+                    "is on a day that Hive's Parquet skips, and would move by ten; use ORC");
+}
+
+}  // namespace ladle
