@@ -2,7 +2,10 @@
 
 #include <arrow/util/base64.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <netdb.h>
 
+#include <array>
 #include <cctype>
 #include <nlohmann/json.hpp>
 #include <ranges>
@@ -44,6 +47,17 @@ std::string acting_for() {
   return user ? parameter("doas", *user) : "";
 }
 
+// The NameNode finds a DataNode only by this. Empty if the host has none.
+std::string ipv4_address_of(const std::string& host) {
+  const addrinfo wanted{.ai_family = AF_INET};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), nullptr, &wanted, &found) != 0) return "";
+  std::array<char, INET_ADDRSTRLEN> text{};
+  getnameinfo(found->ai_addr, found->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  freeaddrinfo(found);
+  return text.data();
+}
+
 // What the error means for a retry, which the status does not tell. A DataNode or a gateway may wrap the real one.
 std::string exception_in(const std::string& name, std::string_view message) {
   if (message.ends_with("(is not a directory)")) return "ParentNotDirectoryException";
@@ -53,7 +67,8 @@ std::string exception_in(const std::string& name, std::string_view message) {
     }
     if (message.find("Name node is in safe mode") != std::string_view::npos) return "SafeModeException";
     // A NameNode that has just started answers before its DataNodes have reported.
-    for (const char* too_early : {"Failed to find datanode", "No active nodes contain this block"}) {
+    for (const char* too_early :
+         {"Failed to find datanode", "No active nodes contain this block", "Namesystem has not been in"}) {
       if (message.starts_with(too_early)) return "RetriableException";
     }
     if (message.starts_with("Permission denied")) return "AccessControlException";
@@ -104,6 +119,9 @@ void WebHdfsClient::persist(const HdfsOperation& operation, const std::function<
     };
     try {
       return attempt();
+    } catch (const RedirectedError& error) {
+      avoid_data_node(error.authority());
+      if (!retry.pause(error.what())) fail_to(operation, error.what());
     } catch (const NetworkError& error) {
       if (!fail_over() && !retry.pause(error.what())) fail_to(operation, error.what());
     } catch (const HdfsError& error) {
@@ -119,14 +137,14 @@ void WebHdfsClient::persist(const HdfsOperation& operation, const std::function<
 }
 
 std::unique_ptr<HttpExchange> WebHdfsClient::ask(const HdfsOperation& operation) {
-  auto exchange = ask_name_node(operation);
+  auto exchange = std::string_view(operation.name) == "OPEN" ? ask_for_data_node(operation) : ask_name_node(operation);
   if (exchange->status() == kRedirect) exchange = follow(operation, *exchange, false);
   require_success(operation, *exchange);
   return exchange;
 }
 
 std::unique_ptr<HttpExchange> WebHdfsClient::begin_upload(const HdfsOperation& operation) {
-  const auto exchange = ask_name_node(operation);
+  const auto exchange = ask_for_data_node(operation);
   if (exchange->status() == kRedirect) return follow(operation, *exchange, true);
   require_success(operation, *exchange);
   fail_to(operation, "the server did not say where to send the data");
@@ -171,12 +189,35 @@ std::unique_ptr<HttpExchange> WebHdfsClient::ask_name_node(const HdfsOperation& 
   return exchange;
 }
 
+// Left to itself, the NameNode names the nearest DataNode, and takes ten minutes to notice that it has died.
+std::unique_ptr<HttpExchange> WebHdfsClient::ask_for_data_node(const HdfsOperation& operation) {
+  std::unique_lock lock(avoided_mutex_);
+  const std::string avoided = fmt::format("{}", fmt::join(avoided_, ","));
+  lock.unlock();
+  if (avoided.empty()) return ask_name_node(operation);
+  HdfsOperation choosy = operation;
+  choosy.parameters.emplace_back("excludedatanodes", avoided);
+  if (auto exchange = ask_name_node(choosy); exchange->status() <= kRedirect) return exchange;
+  // There may be no other.
+  lock.lock();
+  avoided_.clear();
+  lock.unlock();
+  return ask_name_node(operation);
+}
+
+void WebHdfsClient::avoid_data_node(const std::string& authority) {
+  std::string address = ipv4_address_of(authority.substr(0, authority.rfind(':')));
+  const std::scoped_lock lock(avoided_mutex_);
+  if (!address.empty()) avoided_.insert(std::move(address));
+}
+
 std::unique_ptr<HttpExchange> WebHdfsClient::follow(const HdfsOperation& operation, HttpExchange& redirect,
                                                     bool has_body) {
   HttpExchange::Request request = request_for(operation, "");
   const bool was_encrypted = request.url.starts_with("https:");
   request.url = redirect.header("Location").value_or("");
   request.has_body = has_body;
+  request.is_redirected = true;
   if (was_encrypted && !request.url.starts_with("https:")) fail_to(operation, "the server redirects away from TLS");
   redirect.read_all();  // Which keeps the connection.
   return std::make_unique<HttpExchange>(request, settings_);

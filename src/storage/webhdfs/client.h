@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -73,6 +74,8 @@ class WebHdfsClient {
   };
 
   std::unique_ptr<HttpExchange> ask_name_node(const HdfsOperation& operation);
+  std::unique_ptr<HttpExchange> ask_for_data_node(const HdfsOperation& operation);
+  void avoid_data_node(const std::string& authority);
   std::unique_ptr<HttpExchange> follow(const HdfsOperation& operation, HttpExchange& redirect, bool has_body);
   HttpExchange::Request request_for(const HdfsOperation& operation, const std::string& identity) const;
   std::unique_ptr<HttpExchange> negotiate(const HdfsOperation& operation, const std::string& identity);
@@ -84,6 +87,8 @@ class WebHdfsClient {
   Patience patience_;
   std::atomic<size_t> active_ = 0;
   std::atomic<bool> uses_kerberos_;
+  std::mutex avoided_mutex_;
+  std::set<std::string> avoided_;  // The addresses of DataNodes that have failed.
   std::mutex token_mutex_;
   std::vector<Token> tokens_;  // The last is current.
 };

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/interrupt.h"
-#include "storage/retry.h"
 
 namespace ladle {
 namespace {
@@ -48,6 +47,7 @@ class ConnectionPool {
 
 HttpExchange::HttpExchange(const Request& request, const Configuration& settings)
     : url_(request.url),
+      is_redirected_(request.is_redirected),
       timeout_seconds_(timeout_seconds(settings)),
       handle_(open_curl(request.url, settings)),
       connections_(ConnectionPool::instance().take()) {
@@ -161,7 +161,7 @@ size_t HttpExchange::on_receive(char* bytes, size_t /*unit*/, size_t count, void
 }
 
 // Also returns when the exchange is over.
-void HttpExchange::run_until(const std::function<bool()>& condition) {
+void HttpExchange::run_until(const std::function<bool()>& condition) try {
   constexpr int kPollMillis = 200;
   if (std::exchange(paused_, false)) curl_easy_pause(handle_.get(), CURLPAUSE_CONT);
   auto last_progress = std::chrono::steady_clock::now();
@@ -182,6 +182,9 @@ void HttpExchange::run_until(const std::function<bool()>& condition) {
   }
   if (result_ == CURLE_ABORTED_BY_CALLBACK) throw NetworkError(authority_of(url_) + ": the connection was closed");
   if (!condition() && result_ != CURLE_OK) fail_with_curl(*result_, url_, error_);
+} catch (const NetworkError& error) {
+  if (is_redirected_) throw RedirectedError(error.what(), authority_of(url_));
+  throw;
 }
 
 }  // namespace ladle

@@ -6,11 +6,25 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "storage/curl.h"
+#include "storage/retry.h"
 
 namespace ladle {
+
+// The server that failed is one that another sent us on to.
+class RedirectedError : public NetworkError {
+ public:
+  RedirectedError(const std::string& message, std::string authority)
+      : NetworkError(message), authority_(std::move(authority)) {}
+
+  const std::string& authority() const { return authority_; }
+
+ private:
+  std::string authority_;
+};
 
 // One request, which moves only while the caller is inside one of its methods. Connections are kept for later ones.
 class HttpExchange {
@@ -21,6 +35,7 @@ class HttpExchange {
     std::vector<std::string> headers;
     bool has_body = false;
     int64_t body_bytes = -1;  // If that is unknown, the body goes in chunks.
+    bool is_redirected = false;
   };
 
   HttpExchange(const Request& request, const Configuration& settings);
@@ -46,6 +61,7 @@ class HttpExchange {
   void run_until(const std::function<bool()>& condition);
 
   std::string url_;
+  bool is_redirected_;
   int64_t timeout_seconds_;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
   CurlHandle handle_;

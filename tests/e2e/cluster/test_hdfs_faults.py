@@ -129,6 +129,25 @@ def test_a_download_resumes_where_it_was_dropped(ladle, hadoop4, source, links):
     assert source.contents("back") == source.contents()
 
 
+@pytest.mark.parametrize("command", ["-cat", "-cp"])
+def test_a_data_node_that_is_down_is_excluded(ladle, hadoop4, links, closed, command):
+    """The cluster has one DataNode, so the link plays a NameNode that prefers a dead one."""
+    operation = b"op=OPEN" if command == "-cat" else b"op=CREATE"
+    exclusion = f"&excludedatanodes={HOST}".encode()
+
+    def prefer_the_dead(data: bytes, traffic) -> bytes:
+        if operation not in traffic.last_request or exclusion in traffic.last_request:
+            return data
+        return re.sub(rb"(?<=Location: http://)[^/]+", closed.encode(), data)
+
+    links.name_node.on_request = lambda data, _: data.replace(exclusion, b"")
+    links.name_node.on_reply = prefer_the_dead
+    paths = [f"{hadoop4.root}/out/part-m-00000", *([f"{hadoop4.root}/copy"] if command == "-cp" else [])]
+    result = ladle.run("fs", f"-D{links.setting}", "-Dladle.retry.seconds=5", command, paths)
+    assert closed in result.stderr
+    assert (result.stdout.encode() if command == "-cat" else hadoop4.read(paths[1])) == b"0,old\n"
+
+
 def test_a_rename_whose_answer_is_lost_counts_once(ladle, hadoop4, source, links):
     redirect = links.name_node.on_reply
     cut = links.name_node.cut_when(lambda _, traffic: b"op=RENAME" in traffic.last_request, times=3)
