@@ -74,6 +74,14 @@ bool strip_statistics(Value& record, int16_t field) {
   return after.size() != before.size();
 }
 
+// The server stamps the time of a change only where the record has none.
+Value without_ddl_time(Value record, int16_t field) {
+  Properties parameters = record[field].to_properties();
+  parameters.erase("transient_lastDdlTime");
+  record.set(field, thrift::properties(parameters));
+  return record;
+}
+
 class MetastoreCatalog final : public Catalog {
  public:
   explicit MetastoreCatalog(const Configuration& settings)
@@ -222,6 +230,7 @@ class MetastoreCatalog final : public Catalog {
   }
 
   void store_table(const TableName& name, Value table) {
+    table = without_ddl_time(std::move(table), table_field::kParameters);
     call("alter_table_with_environment_context", about(name, {{3, std::move(table)}, {4, leaving_statistics_alone()}}));
   }
 
@@ -250,7 +259,8 @@ class MetastoreCatalog final : public Catalog {
                          const std::function<bool(const PartitionValues&, Value&)>& change) {
     Value changed = thrift::list(Type::record, {});
     for (auto& [values, stored] : fetch_partitions(table, batch)) {
-      if (change(values, stored)) changed.items.push_back(std::move(stored));
+      if (change(values, stored))
+        changed.items.push_back(without_ddl_time(std::move(stored), partition_field::kParameters));
     }
     if (changed.items.empty()) return;
     call("alter_partitions_with_environment_context",

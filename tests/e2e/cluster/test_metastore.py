@@ -1,5 +1,6 @@
 """Tables in real Hive metastores, with Hive itself as the other user."""
 
+import re
 import ssl
 
 import pytest
@@ -85,6 +86,16 @@ def test_altering_keeps_what_only_hive_knows(sql, hadoop4):
     description = [row.split() for row in hadoop4.hive("DESCRIBE FORMATTED t")]
     for start in (["name", "string"], ["OwnerType:", "ROLE"], ["Skewed", "Values:", "[[7]]"]):
         assert any(row[: len(start)] == start for row in description), description
+
+
+def test_altering_renews_the_time_of_the_last_change(sql, plain_cluster):
+    def stamp() -> int:
+        return int(re.search(r"transient_lastDdlTime\D+(\d+)", "".join(sql("DESCRIBE FORMATTED t")))[1])
+
+    sql("CREATE TABLE t (id int) TBLPROPERTIES ('transient_lastDdlTime'='1')")
+    assert stamp() == 1
+    sql("ALTER TABLE t ADD COLUMNS (name string)")
+    assert stamp() > 1
 
 
 def test_a_new_csvfile_table_reads_the_same_in_hive_or_stops(ladle, sql, hadoop4):
