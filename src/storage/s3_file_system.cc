@@ -18,11 +18,7 @@ namespace {
 namespace fs = arrow::fs;
 
 // Arrow uploads parts of 10 MiB, and S3 takes 10,000 of them.
-void require_uploadable(const std::string& key, int64_t bytes) {
-  constexpr int64_t kLargestUpload = 10'000 * (int64_t{10} << 20);
-  if (bytes > kLargestUpload)
-    fail("cannot write s3://{}: ladle uploads at most 97 GiB as one object; a higher -m gives smaller files", key);
-}
+constexpr int64_t kLargestUpload = 10'000 * (int64_t{10} << 20);
 
 FileInfo to_info(const fs::FileInfo& info) {
   return {.name = info.base_name(),
@@ -70,7 +66,8 @@ class S3Output final : public OutputFile {
   S3Output& operator=(const S3Output&) = delete;
 
   void write(std::string_view bytes) override {
-    require_uploadable(key_, unwrap(stream_->Tell()) + std::ssize(bytes));
+    if (unwrap(stream_->Tell()) + std::ssize(bytes) > kLargestUpload)
+      fail("cannot write s3://{}: ladle uploads at most 97 GiB as one object; a higher -m gives smaller files", key_);
     check(stream_->Write(bytes));
   }
 
@@ -137,6 +134,10 @@ class S3FileSystem final : public RemoteFileSystem {
     const fs::FileInfo source = unwrap(store_->GetFileInfo(key_of(from)));
     if (source.type() == fs::FileType::NotFound) return;
     const fs::FileInfoVector entries = source.IsDirectory() ? select(from, true, true) : fs::FileInfoVector{source};
+    for (const fs::FileInfo& entry : entries) {
+      if (entry.size() > kLargestUpload)
+        fail("cannot move s3://{}: ladle copies objects of at most 97 GiB", entry.path());
+    }
     if (source.IsDirectory()) make_directories(to);
     for (const fs::FileInfo& entry : entries) {
       require_markers();
@@ -201,7 +202,6 @@ class S3FileSystem final : public RemoteFileSystem {
     constexpr int64_t kPieceBytes = 32 << 20;
     if (source.IsDirectory()) return check(store_->CreateDir(key, false));
     if (source.size() <= kLargestServerCopy) return check(store_->CopyFile(source.path(), key));
-    require_uploadable(key, source.size());
     const auto input = open(source.path().substr(bucket_.size()));
     const auto output = overwrite(key);
     for (int64_t at = 0; at < source.size(); at += kPieceBytes) {

@@ -1,5 +1,8 @@
 """Imports to and exports from a real S3 server, read back with pyarrow."""
 
+import random
+import re
+
 import pyarrow.fs
 import pytest
 
@@ -137,3 +140,35 @@ def test_emrs_directory_markers_are_no_files(ladle, bucket):
     bucket.write("in/k=1/rows", b"1\n")
     bucket.write("in/k=1_$folder$", b"")
     assert ladle.run("fs", "-ls", "-C", f"s3a://{bucket.prefix}/in").stdout == f"s3a://{bucket.prefix}/in/k=1\n"
+
+
+def listing_as(link: FaultyLink, size: int, claimed: int) -> None:
+    """Objects of that size seem huge in listings, whose length stays the same."""
+    entry = re.compile(rb"<Size>%d</Size>.*?</StorageClass>" % size)
+    link.on_reply = lambda data, _: entry.sub(lambda found: (b"<Size>%d</Size>" % claimed).ljust(len(found[0])), data)
+
+
+def test_an_object_beyond_the_servers_copy_passes_through_ladle(ladle, bucket):
+    content = random.Random(1).randbytes(33 << 20)
+    bucket.write("old/large", content)
+    copies = []
+    with FaultyLink(port_of("s3")) as link:
+        listing_as(link, len(content), (5 << 30) + 1)
+        link.on_request = lambda data, _: copies.extend(re.findall(rb"x-amz-copy-source", data)) or data
+        ladle.run("fs", through(link), "-mv", f"s3a://{bucket.prefix}/old", f"s3a://{bucket.prefix}/new")
+    assert copies == []
+    assert bucket.objects() == {"new/large": content}
+
+
+def test_an_object_too_large_to_copy_stops_the_job_before_anything_moves(ladle, bucket, sqlite):
+    old = {"out/a": b"1,old\n", "out/b": b"x" * 7777}
+    for name, content in old.items():
+        bucket.write(name, content)
+    copies, of_data = [], re.compile(rb"copy-source: \S+/(?:a|part-m\S+)\r")
+    with FaultyLink(port_of("s3")) as link:
+        listing_as(link, 7777, 98 << 30)
+        link.on_request = lambda data, _: copies.extend(of_data.findall(data)) or data
+        flags = [*importing(sqlite, target=bucket.out)[1:], "--delete-target-dir"]
+        ladle.fail("import", through(link), flags).mentions("out/b", "97 GiB")
+    assert copies == []
+    assert bucket.objects() == old
