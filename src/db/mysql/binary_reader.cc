@@ -135,6 +135,7 @@ class BinaryReader final : public RowReader {
       : RowReader(columns, losses, /*checks_utf8=*/true),
         connection_(connection),
         zero_dates_(to_lower(connection.settings().url.property("zeroDateTimeBehavior").value_or(""))),
+        sql_(sql),
         statement_(connection.prepare(sql)) {
     if (!connection.settings().source_encoding.empty())
       transcoder_.emplace(connection.settings().source_encoding, "UTF-8");
@@ -191,7 +192,7 @@ class BinaryReader final : public RowReader {
     if (size == packet_error) connection_.fail_on_connection();
     std::string_view rest(reinterpret_cast<const char*>(handle->net.read_pos), size);
     if (take(rest, 1) != "\xFE") fail("MySQL sent something that is neither a row nor the end of the rows");
-    if (load<uint16_t>(take(rest, 2).data()) > 0) mysql::require_whole_result(connection_);
+    if (load<uint16_t>(take(rest, 2).data()) > 0) mysql::require_whole_result(connection_, sql_);
   }
 
   static std::string_view take(std::string_view& rest, size_t bytes) {
@@ -327,6 +328,7 @@ class BinaryReader final : public RowReader {
 
   MysqlConnection& connection_;
   std::string zero_dates_;
+  std::string sql_;
   MysqlConnection::Statement statement_;
   TimeZone zone_;
   std::optional<Transcoder> transcoder_;

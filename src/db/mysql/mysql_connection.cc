@@ -88,12 +88,7 @@ MysqlConnection::Statement MysqlConnection::prepare(const std::string& sql) {
   Statement statement(mysql_stmt_init(handle()), [](MYSQL_STMT* handle) { mysql_stmt_close(handle); });
   if (!statement) fail_on_connection();
   if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0) fail_on_statement(statement.get());
-  last_prepared_ = sql;
   return statement;
-}
-
-void mysql::require_whole_result(MysqlConnection& connection) {
-  require_whole_result(connection, connection.last_prepared());
 }
 
 void MysqlConnection::fail_on_connection() const {

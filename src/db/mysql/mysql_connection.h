@@ -77,7 +77,6 @@ class MysqlConnection final : public Connection, public Examinable {
   const ConnectionSettings& settings() const { return settings_; }
   std::string quote_text(std::string_view text) const;
   Statement prepare(const std::string& sql);
-  const std::string& last_prepared() const { return last_prepared_; }
   // Throw the last error.
   [[noreturn]] void fail_on_connection() const;
   [[noreturn]] static void fail_on_statement(st_mysql_stmt* statement);
@@ -95,18 +94,10 @@ class MysqlConnection final : public Connection, public Examinable {
   unsigned long server_thread_;
   std::chrono::steady_clock::time_point connected_ = std::chrono::steady_clock::now();
   std::string server_identity_;  // Empty if the server would not say.
-  std::string last_prepared_;
   std::optional<TimeZone> session_zone_;
   std::atomic<bool> cancelled_ = false;
   Socket socket_;
   OnInterrupt on_interrupt_{[this] { cancel(); }};
 };
-
-namespace mysql {
-
-// For the statement that was prepared last.
-void require_whole_result(MysqlConnection& connection);
-
-}  // namespace mysql
 
 }  // namespace ladle
