@@ -20,6 +20,7 @@ class Bucket:
     def __init__(self, site: Hadoop) -> None:
         self.prefix = f"ladle/{site.database}"
         self.out = f"s3a://{self.prefix}/out"
+        self.settings = {name: value for name, value in site.settings.items() if name.startswith("fs.s3a.")}
         self.secret = site.settings["fs.s3a.secret.key"]
         keys = {"access_key": site.settings["fs.s3a.access.key"], "secret_key": self.secret}
         self.store = pyarrow.fs.S3FileSystem(**keys, endpoint_override=site.settings["fs.s3a.endpoint"], region="none")
@@ -92,6 +93,34 @@ def test_the_next_command_finishes_a_job_that_died_while_copying(ladle, bucket, 
     ladle.run(exporting(sqlite, bucket.out, "back"))
     assert sqlite.contents("back") == ROWS
     assert {name.partition("/")[0] for name in bucket.objects()} == {"out"}
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_load_that_died_while_copying_is_finished_and_spares_a_newer_source(ladle, bucket, is_replaced):
+    embedded = ["--cluster", "embedded", *(f"-D{name}={value}" for name, value in bucket.settings.items())]
+    for name in "123":
+        bucket.write(f"in/{name}", f"{name}\n".encode())
+
+    def stop_copying(data: bytes, _) -> bytes:
+        if b"x-amz-copy-source" in data and b"/in/2" in data:
+            cuts.append(data)
+            raise Cut
+        return data
+
+    cuts = []
+    ladle.run("sql", embedded, "-e", f"CREATE EXTERNAL TABLE t (id int) LOCATION '{bucket.out}'")
+    with FaultyLink(port_of("s3")) as link:
+        link.on_request = stop_copying
+        load = f"LOAD DATA INPATH 's3a://{bucket.prefix}/in' INTO TABLE t"
+        job = ladle.start("sql", embedded, through(link), "-e", load)
+        wait_until(lambda: cuts, job)
+        job.process.kill()
+        job.wait()
+    if is_replaced:
+        bucket.write("in/2", b"22\n")
+    ladle.run("sql", embedded, "-e", "SELECT * FROM t")
+    second = {"in/2": b"22\n"} if is_replaced else {"out/2": b"2\n"}
+    assert bucket.objects() == {"out/1": b"1\n", "out/3": b"3\n"} | second
 
 
 def test_an_object_that_is_replaced_while_it_is_read_stops_the_export(ladle, bucket, sqlite):
