@@ -40,7 +40,7 @@ int64_t from_julian_micros(int64_t micros) {
 // Of January's and July's, the one without summer time.
 int64_t standard_offset_micros(const TimeZone& zone) {
   const auto in_month = [&](unsigned month) {
-    return zone.offset_seconds(day_number(2037, month, 1).value_or(0) * kMicrosPerDay);
+    return zone.offset_seconds(day_number(2037, month, 1) * kMicrosPerDay);
   };
   return std::min(in_month(1), in_month(7)) * kMicrosPerSecond;
 }
@@ -82,7 +82,7 @@ void convert_value(const arrow::ArrayData& array, const ColumnView& view, int64_
 }  // namespace
 
 int64_t ForeignConventions::restore(int64_t micros, bool is_instant) const {
-  constexpr int64_t kFirstKnownToJava = day_number(1900, 1, 1).value_or(0) * kMicrosPerDay;
+  constexpr int64_t kFirstKnownToJava = day_number(1900, 1, 1) * kMicrosPerDay;
   if (legacy_zone && micros < kFirstKnownToJava)
     micros = legacy_zone->to_instant(from_julian_micros(micros + standard_offset_micros(*legacy_zone))).micros;
   if (shifted_from && !is_instant) micros = shifted_from->to_wall_clock(micros);

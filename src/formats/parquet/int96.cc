@@ -18,13 +18,13 @@
 namespace ladle {
 namespace {
 
-constexpr int64_t kFirstGregorianMicros = day_number(1582, 10, 15).value_or(0) * kMicrosPerDay;
+constexpr int64_t kFirstGregorianMicros = day_number(1582, 10, 15) * kMicrosPerDay;
 
 // The inverse of `from_julian_hybrid`. The calendars part by a day in three centuries out of four, on the 1st of March.
 constexpr int64_t to_julian_micros(int64_t micros) {
   constexpr int64_t kDaysInFourCenturies = 146'097;
   if (micros >= kFirstGregorianMicros) return micros;
-  const int64_t elapsed = floor_divide(micros, kMicrosPerDay) - day_number(0, 3, 1).value_or(0);
+  const int64_t elapsed = floor_divide(micros, kMicrosPerDay) - day_number(0, 3, 1);
   const int64_t centuries = floor_divide(4 * elapsed + 3, kDaysInFourCenturies);
   return micros + (centuries - floor_divide(centuries, 4) - 2) * kMicrosPerDay;
 }
