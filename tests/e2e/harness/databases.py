@@ -48,6 +48,9 @@ class Database(ABC):
         """The flags that connect ladle to this database."""
         return ["--connect", self.url(**properties), "--username", self.user]
 
+    def close(self) -> None:
+        self.connection.close()
+
     def quote(self, name: str) -> str:
         return f'"{name}"'
 
@@ -204,7 +207,7 @@ def scratch_database(kind: str, directory: Path) -> Iterator[Database]:
     administer(f"CREATE DATABASE {name}")
     try:
         database = driver(kind, name)
-        with closing(database.connection):
+        with closing(database):
             yield database
     finally:
         administer(f"DROP DATABASE {name} {force}")

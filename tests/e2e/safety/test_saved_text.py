@@ -35,6 +35,7 @@ def test_options_password_and_parameter_files(ladle, postgres, save):
 
 @pytest.mark.parametrize(("text", "cause"), [("", "is empty"), ("sesame \n", "ends in a space")])
 def test_a_password_file_that_may_be_a_slip_is_named(ladle, postgres, text, cause):
+    postgres.create("id INT")
     with account(postgres, "sesame") as user:
         result = ladle.fail(importing(login(postgres, user)), "--password-file", files.write("secret", text))
     assert f"secret {cause}" in result.stderr
