@@ -105,7 +105,9 @@ void fuzz(FuzzedDataProvider& input) {
   try {
     fixture().session.execute({query});
   } catch (const Error& error) {
-    for (const std::string_view kind : {"Parser Error", "INTERNAL Error", "Catalog Error"}) {
+    // Its parser also finds the user's own mistakes, such as a window inside a window.
+    for (const std::string_view kind :
+         {"Parser Error: syntax", "Parser Error: unterm", "Parser Error: zero", "INTERNAL Error", "Catalog Error"}) {
       require(!std::string_view(error.what()).starts_with(fmt::format("the query failed: {}", kind)),
               fmt::format("DuckDB understands the translation of {}: {}", query, error.what()).c_str());
     }
