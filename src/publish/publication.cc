@@ -137,6 +137,7 @@ Publication::Publication(const Location& root, std::optional<Finisher> finisher)
   staging_ = (inside ? root_ : root_.parent()) /
              fmt::format("{}{:08x}{:08x}", staging_prefix(root_, inside), random(), random());
   staging_.make_directories();
+  holder_ = staging_;
   claim_ = files.try_claim(staging_.path());
   if (!claim_) fail("cannot lock {}", staging_.to_string());
   // A partition may be open to all, and closed only by the table's directory around it.
@@ -151,25 +152,16 @@ Publication::~Publication() {
   }
 }
 
-Location Publication::stage_for(const Location& destination) { return stage_in(staging_, destination); }
-
-Location Publication::stage_privately_for(const Location& destination) {
-  std::unique_lock lock(mutex_);
-  if (!private_holder_) {
-    const Location holder = staged_.emplace_back(staging_ / "private");
-    holder.make_directories();
-    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-    holder.file_system().set_mode_and_time(holder.path(), {.modified_millis = now, .mode = 0700});
-    private_holder_ = holder;
-  }
-  const Location holder = *private_holder_;
-  lock.unlock();
-  return stage_in(holder, destination);
+void Publication::stage_privately() {
+  holder_ = staged_.emplace_back(staging_ / "private");
+  holder_.make_directories();
+  const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  holder_.file_system().set_mode_and_time(holder_.path(), {.modified_millis = now, .mode = 0700});
 }
 
-Location Publication::stage_in(const Location& holder, const Location& destination) {
+Location Publication::stage_for(const Location& destination) {
   std::unique_lock lock(mutex_);
-  Location directory = staged_.emplace_back(holder / ("new-" + std::to_string(staged_.size())));
+  Location directory = staged_.emplace_back(holder_ / ("new-" + std::to_string(staged_.size())));
   lock.unlock();
   directory.make_directories();
   for (const Location& model : {destination, root_}) {

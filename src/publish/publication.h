@@ -48,8 +48,8 @@ class Publication {
   // A new, empty directory for files bound for `destination`, with its group, mode and ACLs if it exists.
   // Safe to call from many threads.
   Location stage_for(const Location& destination);
-  // The same, closed to others until the commit, for files that may end up somewhere more private than the root.
-  Location stage_privately_for(const Location& destination);
+  // Closes what is staged from now on to other users, for files that may end up somewhere more private than the root.
+  void stage_privately();
 
   // Makes the commit fail if a data file below the directory comes, goes or changes from now on.
   void require_unchanged(const Location& directory);
@@ -64,12 +64,10 @@ class Publication {
   static std::unique_ptr<Lease> recover(const Location& root, const std::optional<Finisher>& finisher = {});
 
  private:
-  Location stage_in(const Location& holder, const Location& destination);
-
   Location root_;
   std::optional<Finisher> finisher_;
   Location staging_;
-  std::optional<Location> private_holder_;
+  Location holder_;  // Of the staged directories.
   std::unique_ptr<Lease> claim_;
   std::mutex mutex_;
   std::vector<Location> staged_;

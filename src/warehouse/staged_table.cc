@@ -25,7 +25,8 @@ StagedTable::StagedTable(Warehouse& warehouse, HiveTable table, Creation creatio
     : warehouse_(warehouse), creation_(creation), overwrite_(overwrite), publication_(warehouse, std::move(table)) {
   const auto lease = TablePublication::recover(warehouse, this->table().name, publication_.root());
   if (!must_create()) {
-    may_lie_elsewhere_ = !this->table().partition_keys.empty() && publication_.root().exists();
+    // A partition may have a location of its own.
+    if (!this->table().partition_keys.empty() && publication_.root().exists()) publication_.files().stage_privately();
     return;
   }
   require_usable_root(warehouse.catalog().find_table(this->table().name));
@@ -58,9 +59,7 @@ Location StagedTable::stage(const PartitionValues& partition) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = partitions_.find(partition); found != partitions_.end()) return found->second.staged;
   require_partition_count(partitions_.size() + 1);
-  const Location usual = publication_.root() / partition_name(table().partition_keys, partition);
-  Location staged =
-      may_lie_elsewhere_ ? publication_.files().stage_privately_for(usual) : publication_.stage_for(usual);
+  Location staged = publication_.stage_for(publication_.root() / partition_name(table().partition_keys, partition));
   return (partitions_[partition] = {.staged = std::move(staged)}).staged;
 }
 

@@ -53,7 +53,6 @@ class StagedTable {
   Warehouse& warehouse_;
   TableOutput::Creation creation_;
   bool overwrite_;
-  bool may_lie_elsewhere_ = false;  // Whether a partition may have a location of its own.
   TablePublication publication_;
   std::mutex mutex_;
   std::map<PartitionValues, Partition> partitions_;

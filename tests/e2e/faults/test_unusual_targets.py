@@ -74,7 +74,7 @@ def test_a_saved_job_into_a_partition_elsewhere_repeats_nothing(ladle, hive, sql
     assert leftovers() == []
 
 
-def test_a_table_behind_a_link_is_replaced_whole(ladle, hive):
+def test_a_partition_behind_a_link_is_replaced_whole(ladle, hive):
     files.write("real/rows", "1\n")
     Path("link").symlink_to("real")
     hive.run("CREATE EXTERNAL TABLE t (id int) PARTITIONED BY (dt string) LOCATION 'table'")
@@ -83,20 +83,16 @@ def test_a_table_behind_a_link_is_replaced_whole(ladle, hive):
         assert hive.rows(columns="id") == [("1",)]
 
 
-def test_a_directory_behind_a_link_is_replaced_whole(ladle, sqlite):
-    sqlite.create("id INTEGER PRIMARY KEY, n INT", [(1, 1)])
-    sqlite.create("id INT, n INT", table="back")
-    Path("real").mkdir()
-    Path("out").symlink_to("real")
-    ladle.run("job", "--create", "j", "--", importing(sqlite), by_append("n"), "--merge-key", "id", "-m", 1)
-    ladle.run("job", "--exec", "j")
-    sqlite.execute("UPDATE t SET n = n + 1")
-    for _ in killed_at_each_change(ladle, ["job", "--exec", "j"]):
-        ladle.run(exporting(sqlite, "out", "back"), "--replace")
-        assert sqlite.count("back") == 1
-        ladle.run("job", "--exec", "j")
-        sqlite.execute("UPDATE t SET n = n + 1")
-    assert Path("out").is_symlink()
+def test_a_table_behind_a_link_is_replaced_whole(ladle, hive, sqlite):
+    sqlite.create("id INTEGER PRIMARY KEY", [(1,)])
+    files.write("real/rows", "1\n")
+    Path("link").symlink_to("real")
+    hive.run("CREATE EXTERNAL TABLE t (id bigint) LOCATION 'link'")
+    # Its proof takes a further rename, so the replacement is no single swap.
+    command = ["import-all-tables", *sqlite.flags(), "--hive-import", "--hive-overwrite", "-m", 1]
+    for _ in killed_at_each_change(ladle, command):
+        assert hive.rows() == [("1",)]
+    assert Path("link").is_symlink()
 
 
 def test_a_link_to_nothing_is_not_written_through(ladle, sqlite):
