@@ -17,6 +17,7 @@ struct LoadFacts {
   struct UniqueKey {
     std::string name;
     std::vector<std::string> columns;
+    bool has_prefix = false;  // Only the start of a column counts.
   };
 
   bool has_transactions = true;

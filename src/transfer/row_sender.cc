@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 #include <utility>
 
 #include "core/strings.h"
 #include "core/value_format.h"
 #include "db/sql_text.h"
+#include "transfer/key_rounds.h"
 #include "transfer/rejects.h"
 
 namespace ladle {
@@ -17,29 +17,6 @@ namespace {
 
 using Mode = LoadTarget::Mode;
 using Indexes = std::vector<int32_t>;
-
-// Round n holds the n-th row of each key. Applied in order, the last row of a key wins, as it would row by row.
-std::vector<Indexes> rounds_of_distinct_keys(std::span<const ColumnView> columns, const std::vector<size_t>& key,
-                                             int64_t rows) {
-  std::vector<Indexes> rounds;
-  std::unordered_map<size_t, size_t> occurrences(rows);  // A collision only costs a round.
-  for (int32_t row = 0; row < rows; ++row) {
-    size_t hash = 0;
-    for (const size_t index : key) {
-      const ColumnView& column = columns[index];
-      if (column.is_null(row)) continue;
-      std::array<char, kMaxScalarText> text;
-      const std::string_view value = column.holds_bytes()
-                                         ? column.bytes(row)
-                                         : std::string_view(text.data(), format_scalar(text.data(), column, row));
-      hash = hash * 31 + std::hash<std::string_view>()(value);
-    }
-    const size_t round = occurrences[hash]++;
-    if (round == rounds.size()) rounds.emplace_back();
-    rounds[round].push_back(row);
-  }
-  return rounds;
-}
 
 class RowSender final : public BatchWriter {
  public:

@@ -84,7 +84,8 @@ bool upserts_natively(const LoadTarget& target, const std::vector<std::string>& 
   if (!target.facts.has_native_upsert || !has_unique_key_within(target.facts, names_of(target.columns))) return false;
   if (!has_unique_key_within(target.facts, update_key)) return true;
   const auto writable = std::ranges::count(target.table.columns, false, &Column::generated);
-  return target.facts.unique_keys.size() == 1 && std::ssize(target.columns) == writable;
+  return target.facts.unique_keys.size() == 1 && !target.facts.unique_keys[0].has_prefix &&
+         std::ssize(target.columns) == writable;
 }
 
 }  // namespace

@@ -118,6 +118,7 @@ LoadFacts MysqlConnection::inspect_for_load(const TableInfo& table) {
     if (part[1] != "0") continue;
     if (facts.unique_keys.empty() || facts.unique_keys.back().name != *part[2]) facts.unique_keys.push_back({*part[2]});
     facts.unique_keys.back().columns.push_back(part[4].value_or(""));
+    facts.unique_keys.back().has_prefix |= part[7].has_value();
   }
   facts.has_native_upsert = true;
   return facts;

@@ -174,3 +174,29 @@ def test_connections_with_interleaved_keys_do_not_block_each_other(ladle, server
     if mode == "updateonly" or server.kind == "postgres":
         assert "Starting again" not in result.stderr
     assert server.contents() == [(key, "new") for key in range(0, 3000, 3 if mode == "updateonly" else 1)]
+
+
+@pytest.mark.parametrize("mode", ["updateonly", "allowinsert"])
+def test_last_line_wins_among_keys_that_the_collation_takes_as_one(ladle, mysql_family, mode):
+    mysql_family.create("k VARCHAR(9) CHARSET utf8mb4, n INT", [("e", 0)] if mode == "updateonly" else [])
+    files.write("in/rows", "e,1\ne,2\nE,3\né,4\n")
+    ladle.run(exporting(mysql_family), "--update-key", "k", "--update-mode", mode)
+    assert mysql_family.contents() == [("e", 4)]
+
+
+@pytest.mark.parametrize(
+    ("key_type", "first", "second"),
+    [("CHAR(3)", "a", "a "), ("NUMERIC", "10", "10.00"), ("FLOAT8", "0", "-0.0"), ("UUID", "a" * 32, "A" * 32)],
+)
+def test_two_spellings_of_a_key_are_one_row(ladle, postgres, key_type, first, second):
+    postgres.create(f"k {key_type}, n INT")
+    files.write("in/rows", f"{first},1\n{second},2\n")
+    ladle.run(exporting(postgres), "--update-key", "k", UPSERT)
+    assert postgres.rows("SELECT n FROM t") == [(2,)]
+
+
+def test_allowinsert_never_overwrites_a_key_with_the_same_prefix(ladle, mysql_family):
+    mysql_family.create("k VARCHAR(9), n INT, UNIQUE (k(3))", [("abcd", 0)])
+    files.write("in/rows", "abcx,1\n")
+    ladle.fail(exporting(mysql_family), "--update-key", "k", UPSERT).mentions("line 1")
+    assert mysql_family.contents() == [("abcd", 0)]

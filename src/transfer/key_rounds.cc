@@ -1,0 +1,77 @@
+#include "transfer/key_rounds.h"
+
+#include <unicode/ucol.h>
+#include <unicode/uiter.h>
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/error.h"
+#include "core/value_format.h"
+
+namespace ladle {
+namespace {
+
+// Alike for values that differ only in case, accents, blanks, punctuation or the zeros around a number.
+class LooseHash {
+ public:
+  size_t operator()(const ColumnView& column, int64_t row) {
+    if (column.type() == arrow::Type::STRING) return of_text(without_zeros(column.bytes(row)));
+    if (column.holds_bytes()) return of_bytes(column.bytes(row));
+    std::array<char, kMaxScalarText> buffer;
+    const std::string_view text(buffer.data(), format_scalar(buffer.data(), column, row));
+    return of_bytes(text == "-0.0" ? text.substr(1) : text);
+  }
+
+ private:
+  static size_t of_bytes(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
+
+  // A numeric of any scale travels as text.
+  static std::string_view without_zeros(std::string_view text) {
+    constexpr std::string_view kPadding = "0.+- ";
+    const size_t first = text.find_first_not_of(kPadding);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kPadding) + 1 - first);
+  }
+
+  size_t of_text(std::string_view text) {
+    UErrorCode status = U_ZERO_ERROR;
+    if (!collator_) {
+      collator_.reset(ucol_open("", &status));
+      ucol_setAttribute(collator_.get(), UCOL_STRENGTH, UCOL_PRIMARY, &status);
+      ucol_setAttribute(collator_.get(), UCOL_ALTERNATE_HANDLING, UCOL_SHIFTED, &status);
+    }
+    UCharIterator characters;
+    uiter_setUTF8(&characters, text.data(), static_cast<int32_t>(text.size()));
+    std::array<uint32_t, 2> state{};
+    std::array<uint8_t, 4096> sort_key;  // Its start, if it is longer.
+    const int32_t size =
+        ucol_nextSortKeyPart(collator_.get(), &characters, state.data(), sort_key.data(), sort_key.size(), &status);
+    if (U_FAILURE(status)) fail("cannot compare the update keys: ICU's error {}", static_cast<int>(status));
+    return of_bytes({reinterpret_cast<const char*>(sort_key.data()), static_cast<size_t>(size)});
+  }
+
+  std::unique_ptr<UCollator, decltype(&ucol_close)> collator_{nullptr, ucol_close};
+};
+
+}  // namespace
+
+std::vector<std::vector<int32_t>> rounds_of_distinct_keys(std::span<const ColumnView> columns,
+                                                          const std::vector<size_t>& key, int64_t rows) {
+  std::vector<std::vector<int32_t>> rounds;
+  std::unordered_map<size_t, size_t> occurrences(rows);  // A collision only costs a round.
+  LooseHash hash_of;
+  for (int32_t row = 0; row < rows; ++row) {
+    size_t hash = 0;
+    for (const size_t index : key) {
+      if (!columns[index].is_null(row)) hash = hash * 31 + hash_of(columns[index], row);
+    }
+    const size_t round = occurrences[hash]++;
+    if (round == rounds.size()) rounds.emplace_back();
+    rounds[round].push_back(row);
+  }
+  return rounds;
+}
+
+}  // namespace ladle
