@@ -141,12 +141,16 @@ ArrayPtr through_text(const ArrayPtr& array, const Column& target, const Problem
   fail("column {} is {}, which cannot take values of {}", target.name, target.type_label(), type_name(from));
 }
 
-// Struct fields match by position.
+std::vector<std::string> field_names(const arrow::DataType& type) { return arrow::Schema(type.fields()).field_names(); }
+
+// Struct fields match as columns do.
 ArrayPtr convert_nested(const ArrayPtr& array, const Column& target, const ProblemReporter& reporter) {
   const arrow::DataType& from = *array->type;
   if (from.id() != target.type->id() || from.num_fields() != target.type->num_fields()) fail_incompatible(from, target);
   const ColumnView view(*array);
   const bool is_struct = from.id() == Type::STRUCT;
+  const auto sources = match_columns(field_names(*target.type), field_names(from));
+  if (!sources) fail_incompatible(from, target);
   const int64_t first = is_struct ? array->offset : view.offsets()[0];
   const int64_t count = is_struct ? view.rows() : view.offsets()[view.rows()] - first;
 
@@ -162,7 +166,7 @@ ArrayPtr convert_nested(const ArrayPtr& array, const Column& target, const Probl
   std::vector<ArrayPtr> children;
   for (int i = 0; i < from.num_fields(); ++i) {
     const Column child{.name = target.name, .type = target.type->field(i)->type()};
-    children.push_back(conform(array->child_data[i]->Slice(first, count), child, child_reporter));
+    children.push_back(conform(array->child_data[(*sources)[i]]->Slice(first, count), child, child_reporter));
   }
   return out.finish(view.rows(), std::move(children));
 }

@@ -16,8 +16,11 @@ int scale_of(const arrow::DataType& type) {
 
 TypePtr common_nested(const arrow::DataType& a, const arrow::DataType& b) {
   arrow::FieldVector fields;
-  for (int i = 0; i < a.num_fields(); ++i)
-    fields.push_back(a.field(i)->WithType(common_type(a.field(i)->type(), b.field(i)->type())));
+  const std::vector<std::string> names = arrow::Schema(b.fields()).field_names();
+  for (const auto& field : a.fields()) {
+    const size_t twin = find_name(names, field->name()).value_or(fields.size());
+    fields.push_back(field->WithType(common_type(field->type(), b.fields()[twin]->type())));
+  }
   if (a.id() == Type::STRUCT) return arrow::struct_(fields);
   const TypePtr& element = fields[0]->type();
   return a.id() == Type::LIST ? arrow::list(element) : arrow::map(element->field(0)->type(), element->field(1)->type());

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from harness import avro, files
@@ -121,3 +123,10 @@ def test_keys_that_exceed_memory_go_to_disk(ladle, tmp_path):
     lines = ladle.run("fs", "-text", "out/part*").stdout.replace(padding, "").split()
     assert lines == ["-2,old", "-1,old", *(f"{key},new" for key in range(2800))]
     Path("new/part-m-00000").unlink()
+
+
+def test_a_structs_fields_may_be_in_another_order(ladle):
+    files.write_table("old/rows", pa.table({"id": [1], "s": [{"a": 1, "b": 2}]}), "parquet")
+    files.write_table("new/rows", pa.table({"id": [2], "s": [{"b": 4, "a": 3}]}), "parquet")
+    ladle.run(BY_ID)
+    assert pq.read_table("out")["s"].to_pylist() == [{"a": 1, "b": 2}, {"a": 3, "b": 4}]

@@ -102,6 +102,8 @@ def test_two_databases_each_with_its_own_login(ladle, mysql, postgres):
         (pa.array([[[1], [2]]]), pa.array([[[1, 2], []]]), False),
         (pa.array([[], [1]]), pa.array([None, [1]]), False),
         (pa.array([(1, None)], PAIR), pa.array([(None, 1)], PAIR), False),
+        (pa.array([{"a": 1, "b": 2}]), pa.array([{"b": 1, "a": 2}]), False),
+        (pa.array([{"a": 1, "b": "x"}]), pa.array([{"b": "x", "a": 1}]), True),
         (pa.array([[Decimal("1.50")]]), pa.array([[1.5]]), True),
         (pa.array([[Decimal("1.50")]]), pa.array([[1.501]]), False),
     ],
