@@ -1,6 +1,7 @@
 #include "migrate/definitions.h"
 
 #include <arrow/type.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
@@ -9,6 +10,7 @@
 #include "catalog/metastore/objects.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "formats/data_file.h"
 
 namespace ladle {
 namespace {
@@ -85,6 +87,17 @@ void change_format(HiveTable& table, StoredAs stored_as) {
     set_row_format(table.storage, {.escape = "\\"});
     table.storage.serde_parameters["serialization.escape.crlf"] = "true";
   }
+}
+
+std::string digest_of_definition(const HiveTable& table, const StorageDescriptor& storage) {
+  std::string text = storage.serde;
+  for (const FieldSchema& column : table.storage.columns) text += "\n" + column.name + " " + column.type;
+  for (const Properties* properties : {&storage.serde_parameters, &table.parameters}) {
+    for (const auto& [key, value] : *properties) {
+      if (describes_files(key)) text += fmt::format("\n{}={}", key, value);
+    }
+  }
+  return checksum_of(text);
 }
 
 bool have_same_layout(const HiveTable& a, const HiveTable& b) {

@@ -21,6 +21,9 @@ void make_plain(HiveTable& table, const Columns& columns);
 // Also drops the properties that described the old files.
 void change_format(HiveTable& table, StoredAs stored_as);
 
+// A checksum of all that decides which rows ladle reads from the files of this table, or of a partition of it.
+std::string digest_of_definition(const HiveTable& table, const StorageDescriptor& storage);
+
 // Whether files of the one are rightly read as the other's. Comments and other properties may differ.
 bool have_same_layout(const HiveTable& a, const HiveTable& b);
 

@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "core/log.h"
 #include "core/parallel.h"
+#include "migrate/definitions.h"
 #include "storage/copy.h"
 #include "warehouse/table_rules.h"
 
@@ -51,7 +52,9 @@ std::vector<Piece> list_file_pieces(Warehouse& from, const HiveTable& table, con
     piece.source_directory = from.cluster().resolve(piece.source.storage.location);
     piece.state = {.name = piece.source_directory.to_string(), .files = stamp_files(piece.source_directory)};
     piece.converts = converts || !has_table_format(piece.source.storage, table);
-    if (piece.converts) require_writable(table);
+    if (!piece.converts) return;
+    require_writable(table);
+    piece.state.digest = digest_of_definition(table, piece.source.storage);
   });
   return pieces;
 }

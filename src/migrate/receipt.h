@@ -26,7 +26,9 @@ std::vector<FileStamp> stamp_tree(const Location& directory);
 struct SourceState {
   std::string name;  // Such as its directory's URI.
   std::vector<FileStamp> files;
-  std::string digest;  // The server's, if that read it: a transaction can commit without touching a file.
+  // What can change the rows without touching a file: the definition by which they were converted or, if the server
+  // read them, its hash of them.
+  std::string digest;
 
   bool operator==(const SourceState&) const = default;
 };

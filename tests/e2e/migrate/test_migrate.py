@@ -238,3 +238,15 @@ def test_avro_table_takes_its_schema_along(ladle, old, new):
     assert "another definition" in ladle.fail(MIGRATE, "--table", "crm.t").stdout
     schema.unlink()
     assert new("SELECT * FROM crm.t") == ["7"]
+
+
+def test_rerun_converts_again_what_the_source_now_reads_otherwise(ladle, old, new):
+    files.write("outside/rows", "title\nrow\n")
+    create = f"CREATE EXTERNAL TABLE crm.t (s string) LOCATION '{Path('outside').resolve()}'"
+    command = [*MIGRATE, "--table", "crm.t", "--as-orcfile"]
+    old(create)
+    ladle.run(command)
+    old("DROP TABLE crm.t", f"{create} TBLPROPERTIES ('skip.header.line.count'='1')")
+    ladle.run(command)
+    assert new("SELECT * FROM crm.t") == ["row"]
+    assert "up to date" in ladle.run(command).stdout
