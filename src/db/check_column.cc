@@ -50,7 +50,7 @@ CheckColumn::CheckColumn(Connection& connection, Column column, std::string from
     fail("the check column {} is {}; it must hold numbers, dates or timestamps", column_.name, column_.type_label());
   }
   if (const std::string& zone = zone_of(*column_.type); !zone.empty()) zone_ = TimeZone::named(zone);
-  if (column_.type->id() == Type::TIMESTAMP) sql_ = connection.sortable_time(sql_);
+  if (holds_times_) sql_ = connection.sortable_time(sql_);
 }
 
 bool CheckColumn::holds_dates() const { return column_.type->id() == Type::DATE32; }
@@ -94,7 +94,7 @@ std::string CheckColumn::compare(std::string_view relation, const Value& value) 
     return compare(relation, *instant);
   std::string text = spell(value);
   if (!zone_ && !holds_dates()) text.resize(text.find('.') + 7, '0');
-  return compare(relation, connection_.literal(column_, text));
+  return compare(relation, connection_.sortable_time(connection_.literal(column_, text)));
 }
 
 std::string CheckColumn::compare(std::string_view relation, std::string_view sql) const {
@@ -124,6 +124,17 @@ std::optional<CheckColumn::Value> CheckColumn::highest(const std::string& condit
                                                         : display_text(*found->columns[0], 0);
   if (!is_number(number)) fail("the check column {} holds {}, which is no number", column_.name, show(number));
   return Value{.number = number};
+}
+
+void CheckColumn::require_sortable(const std::string& condition) const {
+  const std::string name = connection_.quote_name(column_.name);
+  if (sql_ == name) return;
+  const std::string strays = all_of({condition, sql_ + " NOT LIKE '____-__-__ __:__:__.%'"});
+  if (const auto stray =
+          connection_.execute(fmt::format("SELECT MIN({}) FROM {} WHERE {}", name, from_, strays)).scalar()) {
+    fail("the check column {} holds {}; its times must be spelled like '2024-01-31 23:59:59.5' to sort rightly",
+         column_.name, show(*stray));
+  }
 }
 
 int64_t CheckColumn::count(const std::string& condition) const {

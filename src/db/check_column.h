@@ -38,7 +38,9 @@ class CheckColumn {
   // A statement that reads the tables behind the column.
   std::string scan_sql() const { return "SELECT " + sql_ + " AS checked FROM " + from_; }
 
-  // These two ask the database. Nothing if no such row has a value.
+  // These ask the database. Where it keeps times as text, the first throws if one would sort wrongly.
+  void require_sortable(const std::string& condition) const;
+  // Nothing if no such row has a value.
   std::optional<Value> highest(const std::string& condition) const;
   int64_t count(const std::string& condition) const;
 

@@ -71,6 +71,7 @@ class Planner {
   Increment plan() {
     log::info(kLogger, "Incremental import based on column {}", connection_.quote_name(check_.column().name));
     if (last_) log::info(kLogger, "Lower bound value: {}", check_.spell(*last_));
+    check_.require_sortable(where_);
     const std::string reread = lower_bound_with_overlap();
     const std::optional<Value> highest = highest_settled_value();
     if (highest) advance_to(*highest);

@@ -114,6 +114,17 @@ def test_sqlite_times_compare_whatever_their_spelling(ladle, sqlite):
     assert files.ids() == [2, 3, 4, 5]
 
 
+def test_sqlite_dates_may_be_spelled_as_midnight(ladle, sqlite):
+    sqlite.create("id INT, u DATE", [(1, "2020-01-01"), (2, "2020-01-02"), (3, "2020-01-02 00:00:00")])
+    assert next_value(ladle.run(importing(sqlite), by_time(), "--last-value", "2020-01-02")) == "2020-01-03"
+    assert files.ids() == [2, 3]
+
+
+def test_sqlite_times_that_would_sort_wrongly_are_refused(ladle, sqlite):
+    sqlite.create("id INT, u DATETIME", [(1, "2020-01-01 10:00:00"), (2, "2020/01/05 10:00:00")])
+    ladle.fail(importing(sqlite), by_time()).mentions("2020/01/05")
+
+
 def test_watermark_never_moves_back(ladle, db):
     db.create("id INT PRIMARY KEY", [(1,), (2,), (9,)])
     job = SavedJob(ladle, importing(db), by_append())
