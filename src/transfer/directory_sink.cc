@@ -76,6 +76,12 @@ int64_t part_number(std::string_view name) {
   return -1;
 }
 
+// Text columns have a null text of their own, and binary ones are in hex.
+bool have_one_spelling(const Column& a, const Column& b, const TextDialect& dialect) {
+  return (a.is_text() == b.is_text() || dialect.null_string == dialect.null_non_string) &&
+         (a.type->id() == arrow::Type::BINARY) == (b.type->id() == arrow::Type::BINARY);
+}
+
 // What the files already in a directory look like: its manifest, or else its first file's own schema.
 std::optional<Manifest> describe_existing(const Location& directory) {
   if (!directory.exists()) return std::nullopt;
@@ -154,6 +160,10 @@ void DirectorySink::follow_existing_files(const Columns& source_columns) {
     const Column& kept = existing->columns[file_position_[i]];
     Column& column = manifest_.columns[file_position_[i]] = source_columns[i];
     column.name = kept.name;
+    if (is_text && !have_one_spelling(kept, column, output_.spec.dialect)) {
+      fail("cannot append to {}: its text would read otherwise, now that column {} is {} and not {}; import it afresh",
+           directory, kept.name, column.type_label(), kept.type_label());
+    }
     // Text can follow a source whose types have widened, but not one whose zone has moved.
     if (is_text && (zone_of(*kept.type).empty() || zone_of(*column.type).empty())) continue;
     if (!column.type->Equals(*kept.type)) column.source_type = kept.source_type;

@@ -51,3 +51,12 @@ def test_concurrent_appends_all_arrive(ladle, sqlite):
     assert [job.wait().errors for job in jobs] == [[]] * 6
     assert files.ids() == files.up_to(12_000)
     assert sum(entry["rows"] for entry in files.manifest()["files"]) == 12_000
+
+
+@pytest.mark.parametrize(("old_type", "value", "flags"), [("INT", None, ["--null-string", "NA"]), ("BLOB", b"a", [])])
+def test_type_under_which_the_old_text_would_read_otherwise_is_refused(ladle, sqlite, old_type, value, flags):
+    sqlite.create(f"id INT, v {old_type}", [(1, value)], table="earlier")
+    sqlite.create("id INT, v TEXT", [(2, "b")], table="later")
+    command = ["import", *sqlite.flags(), "--target-dir", "changed", "--append", *flags]
+    ladle.run(command, "--table", "earlier")
+    ladle.fail(command, "--table", "later").mentions("column v")
