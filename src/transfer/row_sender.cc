@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 #include <utility>
 
 #include "core/strings.h"
 #include "core/value_format.h"
 #include "db/sql_text.h"
 #include "transfer/key_rounds.h"
+#include "transfer/merge_keys.h"
 #include "transfer/rejects.h"
 
 namespace ladle {
@@ -44,6 +46,7 @@ class RowSender final : public BatchWriter {
   }
 
   void finish() override {
+    is_adopting_ = true;
     adopt_orphans();
     loader_->check_deferred_constraints();
   }
@@ -70,7 +73,28 @@ class RowSender final : public BatchWriter {
     }
   }
 
+  std::string update_key_of(const Rows& rows, int32_t row) const {
+    std::vector<ColumnView> key;
+    key.reserve(target_.update_key.size());
+    for (const size_t column : target_.update_key) key.push_back(rows.columns[column]);
+    ByteBuffer buffer;
+    return std::string(encode_key(key, row, buffer));
+  }
+
+  // An orphan goes in last, and would undo a later row with its key.
+  void require_no_waiting_key(const Batch& batch, const Rows& rows) const {
+    if (is_adopting_ || waiting_keys_.empty()) return;
+    for (const int32_t row : rows.indexes) {
+      if (!waiting_keys_.contains(update_key_of(rows, row))) continue;
+      fail(
+          "{}: an earlier row with this update key still waits for its parent; put parents first, or give each key "
+          "once",
+          batch.locate(row).to_string());
+    }
+  }
+
   void send(const Batch& batch, const Rows& rows, Indexes* orphans) {
+    require_no_waiting_key(batch, rows);
     if (!target_.facts.has_transactions) return send_without_savepoint(batch, rows);
     connection_.transact(TransactionStep::savepoint);
     try {
@@ -84,7 +108,10 @@ class RowSender final : public BatchWriter {
       if (rows.indexes.size() == 1 && !(lacks_parent && orphans)) {
         reject_or_throw(rejects_, batch, blame(batch, rows.indexes[0], error.what()), losses_);
       }
-      if (rows.indexes.size() == 1 && lacks_parent && orphans) orphans->push_back(rows.indexes[0]);
+      if (rows.indexes.size() == 1 && lacks_parent && orphans) {
+        orphans->push_back(rows.indexes[0]);
+        if (!target_.update_key.empty()) waiting_keys_.insert(update_key_of(rows, rows.indexes[0]));
+      }
     }
     connection_.transact(TransactionStep::roll_back_to_savepoint);
     connection_.transact(TransactionStep::release_savepoint);
@@ -144,6 +171,8 @@ class RowSender final : public BatchWriter {
   LoadCounts& counts_;
   std::unique_ptr<Loader> loader_;
   std::vector<Orphans> orphans_;
+  std::unordered_set<std::string> waiting_keys_;  // Their update keys.
+  bool is_adopting_ = false;
 };
 
 }  // namespace

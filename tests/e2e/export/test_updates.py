@@ -200,3 +200,14 @@ def test_allowinsert_never_overwrites_a_key_with_the_same_prefix(ladle, mysql_fa
     files.write("in/rows", "abcx,1\n")
     ladle.fail(exporting(mysql_family), "--update-key", "k", UPSERT).mentions("line 1")
     assert mysql_family.contents() == [("abcd", 0)]
+
+
+def test_row_that_waits_for_its_parent_never_undoes_a_later_one(ladle, server):
+    old = [(1, None), (2, None)]
+    server.create("id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id)", old)
+    files.write("in/rows", "2,3\n2,1\n3,9\n3,1\n")
+    ladle.fail(exporting(server), "--update-key", "id", UPSERT).mentions("line 2", "waits for its parent")
+    assert server.contents() == old
+    files.write("in/rows", "2,3\n3,4\n4,1\n")
+    ladle.run(exporting(server), "--update-key", "id", UPSERT)
+    assert server.contents() == [(1, None), (2, 3), (3, 4), (4, 1)]
