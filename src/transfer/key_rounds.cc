@@ -1,5 +1,7 @@
 #include "transfer/key_rounds.h"
 
+#include <absl/strings/ascii.h>
+#include <simdutf.h>
 #include <unicode/ucol.h>
 #include <unicode/uiter.h>
 
@@ -17,11 +19,20 @@ namespace {
 // Alike for values that differ only in case, accents, blanks, punctuation or the zeros around a number.
 class LooseHash {
  public:
-  size_t operator()(const ColumnView& column, int64_t row) {
-    if (column.type() == arrow::Type::STRING) return of_text(without_zeros(column.bytes(row)));
-    if (column.holds_bytes()) return of_bytes(column.bytes(row));
+  explicit LooseHash(const ColumnView& column) : column_(column) {
+    const std::string_view all = column.type() == arrow::Type::STRING ? column.bytes(0, column.rows()) : "";
+    is_ascii_ = simdutf::validate_ascii(all.data(), all.size());
+  }
+
+  size_t operator()(int64_t row) {
+    if (column_.is_null(row)) return 0;
+    if (column_.type() == arrow::Type::STRING) {
+      const std::string_view text = without_zeros(column_.bytes(row));
+      return is_ascii_ ? of_ascii(text) : of_text(text);
+    }
+    if (column_.holds_bytes()) return of_bytes(column_.bytes(row));
     std::array<char, kMaxScalarText> buffer;
-    const std::string_view text(buffer.data(), format_scalar(buffer.data(), column, row));
+    const std::string_view text(buffer.data(), format_scalar(buffer.data(), column_, row));
     return of_bytes(text == "-0.0" ? text.substr(1) : text);
   }
 
@@ -33,6 +44,15 @@ class LooseHash {
     constexpr std::string_view kPadding = "0.+- ";
     const size_t first = text.find_first_not_of(kPadding);
     return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kPadding) + 1 - first);
+  }
+
+  // A collator would add a tenth to an update's time.
+  static size_t of_ascii(std::string_view text) {
+    size_t hash = 0;
+    for (const char c : text) {
+      if (absl::ascii_isalnum(c)) hash = hash * 131 + absl::ascii_tolower(c);
+    }
+    return hash;
   }
 
   size_t of_text(std::string_view text) {
@@ -52,6 +72,8 @@ class LooseHash {
     return of_bytes({reinterpret_cast<const char*>(sort_key.data()), static_cast<size_t>(size)});
   }
 
+  const ColumnView& column_;
+  bool is_ascii_;
   std::unique_ptr<UCollator, decltype(&ucol_close)> collator_{nullptr, ucol_close};
 };
 
@@ -61,12 +83,12 @@ std::vector<std::vector<int32_t>> rounds_of_distinct_keys(std::span<const Column
                                                           const std::vector<size_t>& key, int64_t rows) {
   std::vector<std::vector<int32_t>> rounds;
   std::unordered_map<size_t, size_t> occurrences(rows);  // A collision only costs a round.
-  LooseHash hash_of;
+  std::vector<LooseHash> hashes;
+  hashes.reserve(key.size());
+  for (const size_t index : key) hashes.emplace_back(columns[index]);
   for (int32_t row = 0; row < rows; ++row) {
     size_t hash = 0;
-    for (const size_t index : key) {
-      if (!columns[index].is_null(row)) hash = hash * 31 + hash_of(columns[index], row);
-    }
+    for (LooseHash& hash_of : hashes) hash = hash * 0x9E3779B97F4A7C15 + hash_of(row);
     const size_t round = occurrences[hash]++;
     if (round == rounds.size()) rounds.emplace_back();
     rounds[round].push_back(row);
