@@ -1,4 +1,5 @@
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,6 +24,20 @@ namespace {
 // A forgotten --to would otherwise prove a table equal to itself.
 void require_distinct(const Location& source, const Location& target) {
   if (source.canonical() == target.canonical()) fail("both sides are {}", source.to_string());
+}
+
+// Read as the first file's decimals, a later file's floats would be rounded, and might then pass for equal.
+void keep_floats_whole(Columns& columns, const std::vector<InputFile>& files) {
+  const auto is_decimal = [](const Column& column) { return column.type->id() == arrow::Type::DECIMAL128; };
+  for (const InputFile& file : files) {
+    if (std::ranges::none_of(columns, is_decimal)) return;
+    if (file.size == 0 || file.manifest) continue;
+    for (const Column& stored : file.spec.format->open_scan(file.location, file.size, file.spec)->typed_columns()) {
+      const auto twin =
+          arrow::is_floating(stored.type->id()) ? find_name(names_of(columns), stored.name) : std::nullopt;
+      if (twin && is_decimal(columns[*twin])) columns[*twin] = {.name = columns[*twin].name, .type = arrow::float64()};
+    }
+  }
 }
 
 // Compares pairs of sources, prints each verdict, and remembers those that differ.
@@ -168,6 +183,7 @@ class Verifier {
     const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size > 0; });
     Columns columns = first == files.end() ? Columns() : own_columns(*first, other == nullptr);
     if (columns.empty() && !other) fail("{} holds no rows to take its columns from", path);
+    keep_floats_whole(columns, files);
     if (columns.empty()) columns = other->columns();
     FileSourceOptions options{
         .columns = std::move(columns), .workers = options_.workers, .time_zone = arguments_.value("time-zone")};

@@ -39,9 +39,7 @@ int64_t from_julian_micros(int64_t micros) {
 
 // Of January's and July's, the one without summer time.
 int64_t standard_offset_micros(const TimeZone& zone) {
-  const auto in_month = [&](unsigned month) {
-    return zone.offset_seconds(day_number(2037, month, 1) * kMicrosPerDay);
-  };
+  const auto in_month = [&](unsigned month) { return zone.offset_seconds(day_number(2037, month, 1) * kMicrosPerDay); };
   return std::min(in_month(1), in_month(7)) * kMicrosPerSecond;
 }
 

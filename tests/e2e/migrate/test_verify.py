@@ -115,6 +115,14 @@ def test_nested_values_are_compared_part_by_part(ladle, source, target, is_equal
     assert verdict.startswith("a and b: equal" if is_equal else "a and b: different")
 
 
+@pytest.mark.parametrize(("later", "verdict"), [(2.5, "equal"), (2.504, "different")])
+def test_a_later_files_floats_are_not_rounded_to_the_firsts_decimals(ladle, later, verdict):
+    files.write_table("a/1", pa.table({"x": [Decimal("1.10")]}), "parquet")
+    files.write_table("a/2", pa.table({"x": [later]}), "parquet")
+    files.write_table("b/1", pa.table({"x": [Decimal("1.10"), Decimal("2.50")]}), "parquet")
+    assert ladle.attempt("verify", "--source-dir", "a", "--target-dir", "b").stdout.startswith(f"a and b: {verdict}")
+
+
 def test_nothing_is_proved_equal_to_itself(ladle, old):
     assert "both sides" in ladle.fail("verify", "--cluster", "old", "--from", "old", "--table", "crm.orders").stdout
     files.write("a/rows", "1\n")
