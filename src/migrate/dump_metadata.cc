@@ -6,6 +6,7 @@
 #include "catalog/metastore/thrift_json.h"
 #include "catalog/partition_name.h"
 #include "core/error.h"
+#include "core/json_integer.h"
 
 namespace ladle {
 namespace {
@@ -40,7 +41,10 @@ Dump Dump::from_json(std::string_view text) try {
     if (dump.partitions.back().values.size() != dump.table.partition_keys.size()) fail("a partition lacks a key");
   }
   if (dump.table.partition_keys.empty()) dump.partitions = {{.storage = dump.table.storage}};
-  if (json.contains("ladle")) dump.inventory = json["ladle"].at("files").get<Inventory>();
+  if (!json.contains("ladle")) return dump;
+  Inventory& inventory = dump.inventory.emplace();
+  for (const auto& [path, file] : json["ladle"].at("files").items())
+    inventory[path] = {json_integer(file.at(0)), file.at(1).get<std::string>()};
   return dump;
 } catch (const nlohmann::json::exception& error) {
   throw Error(error.what());

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/json_integer.h"
 #include "transfer/input_files.h"
 
 namespace ladle {
@@ -27,7 +28,8 @@ std::vector<FileStamp> stamps_from_json(const Json& list) {
   std::vector<FileStamp> stamps;
   stamps.reserve(list.size());
   for (const Json& stamp : list)
-    stamps.push_back({stamp.at("path"), stamp.at("bytes"), stamp.value("modified_millis", int64_t{0})});
+    stamps.push_back(
+        {stamp.at("path"), json_integer(stamp.at("bytes")), json_integer(stamp.value("modified_millis", Json(0)))});
   return stamps;
 }
 

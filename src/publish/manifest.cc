@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/json_integer.h"
 #include "core/type_names.h"
 #include "publish/publication.h"
 
@@ -112,7 +113,7 @@ std::string Manifest::to_json() const {
 
 Manifest Manifest::from_json(std::string_view text) {
   const Json json = Json::parse(text);
-  if (const int version = json.at("format_version"); version != kFormatVersion) {
+  if (const int64_t version = json_integer(json.at("format_version")); version != kFormatVersion) {
     fail("it has format version {}, and this release reads up to {}; upgrade ladle", version, kFormatVersion);
   }
   Manifest manifest;
@@ -120,7 +121,8 @@ Manifest Manifest::from_json(std::string_view text) {
   if (manifest.spec.format == &text_format()) manifest.spec.dialect = dialect_from_json(json.at("dialect"));
   for (const Json& column : json.at("columns")) manifest.columns.push_back(column_from_json(column));
   for (const Json& file : json.at("files")) {
-    manifest.files.push_back({file.at("name"), file.at("rows"), file.at("bytes"), file.at("xxh3")});
+    manifest.files.push_back(
+        {file.at("name"), json_integer(file.at("rows")), json_integer(file.at("bytes")), file.at("xxh3")});
   }
   return manifest;
 }

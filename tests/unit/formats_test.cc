@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/type_names.h"
+#include "formats/avro/schema.h"
 #include "formats/data_file.h"
 #include "formats/format.h"
 #include "support.h"
@@ -151,6 +152,14 @@ TEST(Orc, RefusesAMapWithANullKey) {
   table.batch.columns[0]->child_data[0]->child_data[0] = array_of("int", {std::nullopt});
   ASSERT_TRUE(write(scratch / "data", spec, table));
   EXPECT_THAT(error_of([&] { read(scratch / "data", spec, table.columns); }), HasSubstr("a key that is NULL"));
+}
+
+TEST(Avro, RefusesASchemaWhoseNumbersAreNotWhole) {
+  for (const std::string type : {R"({"type": "bytes", "logicalType": "decimal", "precision": 9e31})",
+                                 R"({"type": "fixed", "name": "f", "size": 1.5})"}) {
+    const std::string schema = R"({"type": "record", "name": "r", "fields": [{"name": "a", "type": )" + type + "}]}";
+    EXPECT_THAT(error_of([&] { avro::parse_schema(schema, false); }), HasSubstr("whole number"));
+  }
 }
 
 TEST(Avro, SplitsHoldEveryRowOnce) {

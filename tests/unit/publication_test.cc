@@ -162,6 +162,15 @@ TEST(ManifestFormat, ANewerVersionIsRefused) {
   EXPECT_THAT(error_of([] { Manifest::from_json(R"({"format_version": 2})"); }), HasSubstr("upgrade ladle"));
 }
 
+TEST(ManifestFormat, ACountMustBeAWholeNumber) {
+  for (const char* rows : {"1.5", "1e40"}) {
+    const std::string text =
+        R"({"format_version": 1, "format": "orc", "columns": [], "files": [{"name": "a", "rows": )" +
+        std::string(rows) + R"(, "bytes": 1, "xxh3": ""}]})";
+    EXPECT_THAT(error_of([&] { Manifest::from_json(text); }), HasSubstr("whole number"));
+  }
+}
+
 TEST(Splits, AreEachTakenOnceAndEveryWorkerGetsOne) {
   SplitQueue queue(50, 4);
   std::multiset<size_t> taken;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/json_integer.h"
 #include "core/strings.h"
 
 namespace ladle::thrift {
@@ -88,7 +89,7 @@ Value from_json(Type type, const Json& json, int depth) {
     case Type::float64:
       break;  // No definition has one.
     default:
-      value.number = json;
+      value.number = json_integer(json);
   }
   return value;
 }

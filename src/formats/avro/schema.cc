@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/json_integer.h"
 #include "core/strings.h"
 #include "core/type_names.h"
 #include "formats/foreign_types.h"
@@ -87,7 +88,7 @@ class Parser {
     const std::string space = full_name.substr(0, full_name.rfind('.'));
     named_.try_emplace(full_name, &json, outer_space);
     if (kind == "enum") return {.kind = Kind::symbol, .type = arrow::utf8(), .symbols = json.at("symbols")};
-    if (kind == "fixed") return {.kind = Kind::fixed, .type = arrow::binary(), .size = json.at("size")};
+    if (kind == "fixed") return {.kind = Kind::fixed, .type = arrow::binary(), .size = json_integer(json.at("size"))};
     Schema record{.kind = Kind::record};
     arrow::FieldVector fields;
     for (const Json& field : json.at("fields")) {
@@ -124,7 +125,7 @@ class Parser {
     const auto number = [&](const char* key) -> int64_t {
       const auto value = json.find(key);
       if (value == json.end()) return 0;
-      return value->is_string() ? to_integer(value->get<std::string>()).value_or(-1) : value->get<int64_t>();
+      return value->is_string() ? to_integer(value->get<std::string>()).value_or(-1) : json_integer(*value);
     };
     const int64_t scale = number("scale");
     const int64_t precision = std::min<int64_t>(number("precision"), arrow::Decimal256Type::kMaxPrecision);
