@@ -57,7 +57,7 @@ class FileSystemContract : public testing::TestWithParam<std::string> {
   }
 
   void replace(const std::string& name, const std::string& action = "",
-               const Publication::Finisher& finisher = {}) const {
+               const std::optional<Publication::Finisher>& finisher = {}) const {
     Publication publication(root / name, finisher);
     const Location staged = publication.stage_for(root / name);
     (staged / "new").write_new("new");
@@ -214,7 +214,8 @@ TEST_P(FileSystemContract, PublishesAndReplacesADirectory) {
 
 TEST_P(FileSystemContract, UndoesAPublicationThatCannotFinish) {
   file("out/old/f", "old");
-  EXPECT_THROW(replace("out", "register", [](const std::string&) { fail("the catalog is away"); }), Error);
+  const Publication::Finisher failing{.carry_out = [](const std::string&) { fail("the catalog is away"); }};
+  EXPECT_THROW(replace("out", "register", failing), Error);
   EXPECT_EQ(names_in(root), Names{"out"});
   EXPECT_EQ(names_in(root / "out"), Names{"old"});
   EXPECT_EQ((root / "out/old/f").read_all(), "old");
